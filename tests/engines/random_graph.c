@@ -32,8 +32,9 @@ static void make_positive(fpi_model *model) {
 
 static void add_activation(random_source *random, fpi_model *model) {
     const fpi_activation_kind kind =
-        (fpi_activation_kind)random_below(random, FPI_ACTIVATION_KINDS);
-    if (kind == FPI_LOG || kind == FPI_SQRT || kind == FPI_EXP || kind >= FPI_L1_NORMALIZE) {
+        RANDOM_ACTIVATIONS[random_below(random, COUNT_OF(RANDOM_ACTIVATIONS))];
+    if (kind == FPI_LOG || kind == FPI_SQRT || kind == FPI_EXP || kind == FPI_L1_NORMALIZE ||
+        kind == FPI_L2_NORMALIZE || kind == FPI_MAX_NORMALIZE) {
         make_positive(model);
     }
     activate(model,
@@ -57,14 +58,18 @@ static fpi_operand random_operand(random_source *random, fpi_model *model, size_
 }
 
 static void add_elementwise(random_source *random, fpi_model *model) {
-    const fpi_step_kind kind =
-        (fpi_step_kind)(FPI_STEP_ADD + random_below(random, FPI_STEP_KINDS - FPI_STEP_ADD));
+    static const fpi_step_kind kinds[] = {FPI_STEP_ADD,        FPI_STEP_SUB,   FPI_STEP_MUL,
+                                          FPI_STEP_DIV,        FPI_STEP_POW,   FPI_STEP_MIN,
+                                          FPI_STEP_MAX,        FPI_STEP_PRELU, FPI_STEP_LESS,
+                                          FPI_STEP_LESS_EQUAL, FPI_STEP_WHERE};
+    const fpi_step_kind kind = kinds[random_below(random, COUNT_OF(kinds))];
     float constants[2][WIDEST];
     if (kind == FPI_STEP_DIV || kind == FPI_STEP_POW) {
         make_positive(model);
     }
     /* A comparison jumps, so it looks only at the input, which has no rounding error. */
-    const bool compares = kind >= FPI_STEP_LESS;
+    const bool compares =
+        kind == FPI_STEP_LESS || kind == FPI_STEP_LESS_EQUAL || kind == FPI_STEP_WHERE;
     const size_t side = random_below(random, 2);
     fpi_operand operands[3];
     operands[side] = fpi_value_operand(model, compares ? FPI_INPUT_VALUE : model->output);
@@ -107,9 +112,10 @@ static void add_concat(random_source *random, fpi_model *model) {
 }
 
 static void add_reduction(random_source *random, fpi_model *model) {
+    static const fpi_step_kind kinds[] = {FPI_STEP_ROW_SUM, FPI_STEP_ROW_MEAN, FPI_STEP_ROW_MAX};
     fpi_operand operands[2] = {fpi_value_operand(model, model->output)};
-    ASSERT_OK(fpi_model_add_operation(
-        model, (fpi_step_kind)(FPI_STEP_ROW_SUM + random_below(random, 3)), operands, 1));
+    ASSERT_OK(
+        fpi_model_add_operation(model, kinds[random_below(random, COUNT_OF(kinds))], operands, 1));
     activate(model, fpi_activation_of(FPI_SOFTSIGN));
     operands[1] = fpi_value_operand(model, model->output);
     ASSERT_OK(fpi_model_add_operation(model, FPI_STEP_SUB, operands, 2));

@@ -6,6 +6,15 @@
 #include "model/model.h"
 #include "support/networks.h"
 
+/* The digests depend on every draw, so the draws come from fixed lists. */
+static const fpi_activation_kind RANDOM_ACTIVATIONS[] = {
+    FPI_IDENTITY,    FPI_SIGMOID,      FPI_TANH,         FPI_RELU,         FPI_LEAKY_RELU,
+    FPI_ELU,         FPI_SELU,         FPI_GELU,         FPI_GELU_TANH,    FPI_SILU,
+    FPI_MISH,        FPI_SOFTPLUS,     FPI_SOFTSIGN,     FPI_HARD_SIGMOID, FPI_HARD_SWISH,
+    FPI_CLIP,        FPI_EXP,          FPI_LOG,          FPI_SQRT,         FPI_ERF,
+    FPI_NEG,         FPI_ABS,          FPI_SIN,          FPI_COS,          FPI_SOFTMAX,
+    FPI_LOG_SOFTMAX, FPI_L1_NORMALIZE, FPI_L2_NORMALIZE, FPI_MAX_NORMALIZE};
+
 /* `model` starts zeroed. */
 void random_graph(random_source *random, fpi_model *model);
 

@@ -1,10 +1,11 @@
 """ONNX's own test cases, read where Debian's libonnx-testdata installs them.
 
-A case's first input, whole, is one row; its other inputs become initializers. Run with -s to see
-how many cases apply.
+A case's first input, whole, is one row; its other inputs become initializers. A case either
+passes or is refused, and conformance.txt lists those that pass. After adding an operator, rewrite
+the list by running this file with FWDPROP_TEST_UPDATE=1.
 """
 
-import re
+import os
 from pathlib import Path
 
 import fwdprop
@@ -15,27 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx_graphs import ENGINES, load
 
 DATA = Path("/usr/share/libonnx-testdata/data")
-
-# The documented reasons for which a case does not apply. Any other refusal is a failure.
-NOT_APPLICABLE = re.compile(
-    "not part of a fully connected network|local function|quantised|class decision"
-    "|integer arithmetic|into integers|data type|holds text|not a tensor of numbers"
-    "|a convolution is a dense layer only|is not a dense layer|training mode|the oldest supported"
-    "|only on constants|must be constant|is a constant|width of 0|only padding with a constant"
-    "|output of Dropout|as an embedding does|only indices into the first axis"
-)
-
-# Each of these must be in some case that passes.
-OPERATORS = {
-    *("Gemm", "MatMul", "Add", "Sub", "Mul", "Div", "Pow", "Sqrt", "Exp", "Erf", "Neg", "Abs"),
-    *("Min", "Max", "Clip", "Greater", "Less", "Equal", "Where", "Sin", "Cos", "Log", "Sign"),
-    *("Relu", "Sigmoid", "Tanh", "LeakyRelu", "Elu", "Selu", "Celu", "PRelu", "Softplus"),
-    *("Softsign", "HardSigmoid", "HardSwish", "ThresholdedRelu", "Softmax", "LogSoftmax"),
-    *("BatchNormalization", "LayerNormalization", "InstanceNormalization", "Dropout", "Cast"),
-    *("Split", "Slice", "Concat", "Gather", "Pad", "Expand", "Tile", "Reshape", "Flatten"),
-    *("Squeeze", "Unsqueeze", "Transpose", "ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"),
-    *("ReduceProd", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "Shape", "ConstantOfShape"),
-}
+PASSING = Path(__file__).with_name("conformance.txt")
 
 
 def read_arrays(folder, side, count):
@@ -76,26 +57,25 @@ def matches(net, model, x, expected):
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="libonnx-testdata is not installed")
-def test_every_case_matches_or_does_not_apply():
-    folders = sorted(path.parent for path in DATA.glob("*/*/model.onnx"))
-    passed, failed, covered = 0, [], set()
-    for folder in folders:
+def test_the_listed_cases_pass_and_the_others_are_refused():
+    folders = {
+        str(path.parent.relative_to(DATA)): path.parent for path in DATA.glob("*/*/model.onnx")
+    }
+    passed, wrong = [], []
+    for name, folder in sorted(folders.items()):
         case = read_case(folder)
         if case is None:
             continue
         model, x, expected = case
-        names = [value.name for value in model.graph.output]
+        outputs = [value.name for value in model.graph.output]
         try:
-            nets = [load(model, outputs=names, engine=engine) for engine in ENGINES]
-        except fwdprop.Error as error:
-            if not NOT_APPLICABLE.search(str(error)):
-                failed.append(f"{folder.name}: {error}")
+            nets = [load(model, outputs=outputs, engine=engine) for engine in ENGINES]
+        except fwdprop.Error:
             continue
-        if all(matches(net, model, x, expected) for net in nets):
-            passed += 1
-            covered |= {node.op_type for node in model.graph.node}
-        else:
-            failed.append(f"{folder.name}: wrong result")
-    print(f"{passed + len(failed)} of {len(folders)} conformance cases apply, and {passed} pass")
-    assert failed == []
-    assert OPERATORS - covered == set()
+        (passed if all(matches(net, model, x, expected) for net in nets) else wrong).append(name)
+    assert wrong == []
+    if os.environ.get("FWDPROP_TEST_UPDATE"):
+        PASSING.write_text("".join(f"{name}\n" for name in passed))
+    # Other releases of the package have other cases.
+    assert set(PASSING.read_text().split()) & set(folders) <= set(passed)
+    assert len(passed) > 400
