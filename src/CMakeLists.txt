@@ -3,15 +3,16 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 pkg_check_modules(FWDPROP_DEPS REQUIRED IMPORTED_TARGET GLOBAL openblas libprotobuf-c jansson)
 
-# Tests link these objects to reach internal functions. Each folder adds its own sources.
+# Tests link these objects to reach internal functions.
 add_library(fwdprop_objects OBJECT)
 target_include_directories(fwdprop_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fwdprop_objects PUBLIC PkgConfig::FWDPROP_DEPS Threads::Threads m)
 # Merging neighbouring fields into one vector load stalls on the scalar stores just before it.
 target_compile_options(fwdprop_objects PRIVATE -fno-tree-slp-vectorize)
-foreach(folder base model formats kernels engines api)
-  add_subdirectory(${folder})
-endforeach()
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS platform/*.c base/*.c model/*.c engines/*.c api/*.c)
+target_sources(fwdprop_objects PRIVATE ${sources})
+add_subdirectory(formats)
+add_subdirectory(kernels)
 
 if(FWDPROP_STATIC)
   add_library(fwdprop STATIC $<TARGET_OBJECTS:fwdprop_objects>)

@@ -2,6 +2,7 @@
 #include "api/objects.h"
 
 #include "base/error.h"
+#include "formats/onnx/writing/save.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ fp_status fp_network_load(const char *path, const fp_options *options, fp_networ
 }
 
 static fp_status load_bytes(const void *bytes, const fpi_load_options *options, fpi_model *model) {
-    const fpi_source *source = bytes;
+    const fpi_model_file *source = bytes;
     return fpi_model_load_memory(source->data, source->size, options, model);
 }
 
@@ -26,7 +27,8 @@ fp_status fp_network_load_memory(const void *data, size_t size, const fp_options
     FPI_REQUIRE_POINTER(out);
     *out = NULL;
     FPI_REQUIRE_POINTER(data);
-    return fpi_network_create(load_bytes, &(fpi_source){.data = data, .size = size}, options, out);
+    return fpi_network_create(load_bytes, &(fpi_model_file){.data = data, .size = size}, options,
+                              out);
 }
 
 fp_status fp_network_save(const fp_network *net, const char *path) {

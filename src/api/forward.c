@@ -3,7 +3,7 @@
 #include "api/objects.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "engines/engine.h"
+#include "engines/run.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Looking inside a network. */
 #include "api/objects.h"
 
-#include "base/float_modes.h"
 #include "base/sizes.h"
+#include "platform/float_modes.h"
 
 size_t fp_network_input_width(const fp_network *net) {
     return net != NULL ? net->model.input_width : 0;

@@ -2,10 +2,10 @@
 #include "api/objects.h"
 
 #include "base/error.h"
-#include "base/float_modes.h"
 #include "base/memory.h"
 #include "model/interface.h"
-#include "model/simplify.h"
+#include "model/passes/simplify.h"
+#include "platform/float_modes.h"
 
 #include <stdlib.h>
 

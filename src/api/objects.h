@@ -4,7 +4,7 @@
 
 #include "engines/plan.h"
 #include "engines/schedule.h"
-#include "formats/formats.h"
+#include "formats/load.h"
 #include "model/activation.h"
 
 struct fp_options {

@@ -1,9 +1,9 @@
 #include "api/objects.h"
 
-#include "base/cpus.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "platform/cpus.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #include "api/buffers.h"
 #include "api/objects.h"
 #include "base/error.h"
-#include "base/float_modes.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "platform/float_modes.h"
 
 #include <math.h>
 #include <stdlib.h>

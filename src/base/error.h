@@ -2,12 +2,14 @@
 #ifndef FPI_BASE_ERROR_H
 #define FPI_BASE_ERROR_H
 
+#include "platform/compiler.h"
+
 #include <fwdprop.h>
 
-__attribute__((cold, format(printf, 1, 2))) void fpi_error_set(const char *format, ...);
+FPI_COLD FPI_PRINTF(1) void fpi_error_set(const char *format, ...);
 
 /* Puts "context: " before the current message. */
-__attribute__((cold, format(printf, 1, 2))) void fpi_error_prefix(const char *format, ...);
+FPI_COLD FPI_PRINTF(1) void fpi_error_prefix(const char *format, ...);
 
 const char *fpi_error_message(void);
 

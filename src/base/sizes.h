@@ -2,6 +2,8 @@
 #ifndef FPI_BASE_SIZES_H
 #define FPI_BASE_SIZES_H
 
+#include "platform/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,7 +18,7 @@
 
 /* Returns false on overflow. */
 static inline bool fpi_checked_mul(size_t a, size_t b, size_t *product) {
-    return !__builtin_mul_overflow(a, b, product);
+    return !FPI_MUL_OVERFLOWS(a, b, product);
 }
 
 static inline size_t fpi_min(size_t a, size_t b) { return a < b ? a : b; }

@@ -13,5 +13,5 @@ set_source_files_properties(${generated}/onnx.pb-c.c TARGET_DIRECTORY fwdprop_ob
                             PROPERTIES GENERATED ON COMPILE_OPTIONS -w)
 target_include_directories(fwdprop_objects SYSTEM PUBLIC ${generated})
 
-file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 target_sources(fwdprop_objects PRIVATE ${sources} ${generated}/onnx.pb-c.c)

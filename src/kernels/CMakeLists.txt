@@ -4,7 +4,7 @@ if(CMAKE_C_FLAGS MATCHES "sanitize=")
   target_compile_definitions(fwdprop_objects PRIVATE FPI_SANITIZED)
 endif()
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+file(GLOB unit_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS run.c */*.c)
 
 # Compiles unit/ once more, for one vector unit. Its flags reach no other code.
 function(add_vector_unit unit)
@@ -12,7 +12,7 @@ function(add_vector_unit unit)
     get_filename_component(name ${source} NAME)
     set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${unit}_${name})
     file(CONFIGURE OUTPUT ${wrapper} CONTENT
-         "#define FPI_UNIT_${unit}\n#include \"kernels/unit/${name}\" // NOLINT\n")
+         "#define FPI_UNIT_${unit}\n#include \"kernels/${source}\" // NOLINT\n")
     set(options -fno-math-errno ${ARGN})
     if(name STREQUAL activations.c AND CMAKE_C_COMPILER_ID STREQUAL GNU)
       # On x86, GCC otherwise leaves independent chains one after another.

@@ -10,7 +10,7 @@
 #ifndef FPI_KERNELS_KERNELS_H
 #define FPI_KERNELS_KERNELS_H
 
-#include "base/operations.h"
+#include "model/operations.h"
 
 #include <stddef.h>
 #include <stdint.h>

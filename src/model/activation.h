@@ -2,7 +2,7 @@
 #ifndef FPI_MODEL_ACTIVATION_H
 #define FPI_MODEL_ACTIVATION_H
 
-#include "base/operations.h"
+#include "model/operations.h"
 
 #include <fwdprop.h>
 

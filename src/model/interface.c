@@ -20,6 +20,14 @@ fp_status fpi_model_add_port(fpi_model *model, fp_side side, const char *name, s
     return fpi_names_append(&ports->names, name, length);
 }
 
+const char *fpi_decision_name(fp_decision decision) {
+    static const char *const NAMES[] = {[FWDPROP_DECISION_NONE] = "none",
+                                        [FWDPROP_DECISION_ARGMAX] = "argmax",
+                                        [FWDPROP_DECISION_THRESHOLD] = "threshold",
+                                        [FWDPROP_DECISION_SIGN] = "sign"};
+    return NAMES[decision];
+}
+
 fp_status fpi_model_set_decision(fpi_model *model, fp_decision decision) {
     if ((unsigned)decision > FWDPROP_DECISION_SIGN) {
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "unknown decision %d", (int)decision);

@@ -8,6 +8,9 @@
 fp_status fpi_model_add_port(fpi_model *model, fp_side side, const char *name, size_t length,
                              size_t width);
 
+/* How files spell a decision. */
+const char *fpi_decision_name(fp_decision decision);
+
 fp_status fpi_model_set_decision(fpi_model *model, fp_decision decision);
 fp_status fpi_model_set_labels(fpi_model *model, fp_label_kind kind, const char *const *labels,
                                size_t count);

@@ -7,7 +7,7 @@
 
 #include "base/floats.h"
 #include "base/names.h"
-#include "base/operations.h"
+#include "model/operations.h"
 
 #include <fwdprop.h>
 

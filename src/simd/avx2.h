@@ -5,7 +5,7 @@
 enum { LANES = 8, REGISTERS = 16 };
 
 /* __m256 without may_alias, which would make every store suspect. */
-typedef float vfloat __attribute__((vector_size(LANES * sizeof(float))));
+typedef float vfloat FPI_VECTOR(LANES * sizeof(float));
 typedef vfloat vmask;
 
 INLINE vfloat v_splat(float x) { return _mm256_set1_ps(x); }
@@ -23,7 +23,7 @@ INLINE vfloat v_select(vmask mask, vfloat yes, vfloat no) {
 }
 INLINE bool v_any(vmask mask) { return _mm256_movemask_ps(mask) != 0; }
 
-INLINE vfloat v_fold(vfloat a, int distance) {
+INLINE vfloat v_exchange(vfloat a, int distance) {
     return distance == 4   ? _mm256_permute2f128_ps(a, a, 1)
            : distance == 2 ? _mm256_permute_ps(a, 0x4e)
                            : _mm256_permute_ps(a, 0xb1);

@@ -10,7 +10,7 @@
 enum { LANES = 16, REGISTERS = 32 };
 
 /* __m512 without may_alias, which would make every store suspect. */
-typedef float vfloat __attribute__((vector_size(LANES * sizeof(float))));
+typedef float vfloat FPI_VECTOR(LANES * sizeof(float));
 typedef __mmask16 vmask;
 
 INLINE vfloat v_splat(float x) { return _mm512_set1_ps(x); }
@@ -28,7 +28,7 @@ INLINE vfloat v_select(vmask mask, vfloat yes, vfloat no) {
 }
 INLINE bool v_any(vmask mask) { return mask != 0; }
 
-INLINE vfloat v_fold(vfloat a, int distance) {
+INLINE vfloat v_exchange(vfloat a, int distance) {
     const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     return _mm512_permutexvar_ps(_mm512_xor_si512(lanes, _mm512_set1_epi32(distance)), a);
 }

@@ -25,7 +25,7 @@ INLINE vfloat v_at_most(vfloat a, float bound) { return vminq_f32(a, v_splat(bou
 INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(v_less(b, a), a, b); }
 INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(v_less(a, b), a, b); }
 
-INLINE vfloat v_fold(vfloat a, int distance) {
+INLINE vfloat v_exchange(vfloat a, int distance) {
     return distance == 2 ? vextq_f32(a, a, 2) : vrev64q_f32(a);
 }
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return vzip1q_f32(a, b); }

@@ -5,9 +5,9 @@
 #define UNIT_NAME(name) name##_portable
 enum { LANES = 4, REGISTERS = 16 };
 
-typedef float vfloat __attribute__((vector_size(16)));
-typedef int32_t vmask __attribute__((vector_size(16)));
-typedef double vdouble __attribute__((vector_size(32)));
+typedef float vfloat FPI_VECTOR(16);
+typedef int32_t vmask FPI_VECTOR(16);
+typedef double vdouble FPI_VECTOR(32);
 
 INLINE vfloat v_splat(float x) { return (vfloat){x, x, x, x}; }
 
@@ -32,7 +32,7 @@ INLINE bool v_any(vmask mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) !
 INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(a > b, a, b); }
 INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(a < b, a, b); }
 
-INLINE vfloat v_fold(vfloat a, int distance) {
+INLINE vfloat v_exchange(vfloat a, int distance) {
     return (vfloat){a[distance], a[1 ^ distance], a[2 ^ distance], a[3 ^ distance]};
 }
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return (vfloat){a[0], b[0], a[1], b[1]}; }

@@ -12,7 +12,7 @@
  *   v_sqrt(a)
  *   v_less, v_less_equal, v_equal       false for NaN
  *   v_select(mask, yes, no), v_any(mask)
- *   v_fold(a, distance)                 lane i gets lane i ^ distance, a constant power of two
+ *   v_exchange(a, distance)             lane i gets lane i ^ distance, a constant power of two
  *   v_zip_low(a, b), v_zip_high(a, b)   in each quad of lanes: a0 b0 a1 b1, and a2 b2 a3 b3
  *   v_load_quads(p, stride)             quad q is the four floats at p + q * stride
  *   v_store_quads(p, stride, a)         the reverse
@@ -25,12 +25,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-#if defined(FPI_SANITIZED)
-#define UNROLLED /* instrumenting the unrolled kernels takes minutes */
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
+#define INLINE FPI_ALWAYS_INLINE
+#define UNROLLED FPI_UNROLLED
 
 #if defined(FPI_UNIT_avx512)
 #include "simd/avx512.h"
@@ -39,11 +35,12 @@
 #elif defined(FPI_UNIT_neon)
 #include "simd/neon.h"
 #else
+#include "platform/compiler.h"
 #include "simd/portable.h"
 #endif
 
-typedef uint32_t vbits __attribute__((vector_size(sizeof(vfloat))));
-typedef float unaligned_vfloat __attribute__((vector_size(sizeof(vfloat)), aligned(4), may_alias));
+typedef uint32_t vbits FPI_VECTOR(sizeof(vfloat));
+typedef float unaligned_vfloat FPI_UNALIGNED_VECTOR(sizeof(vfloat));
 
 INLINE vfloat v_load(const float *source) { return *(const unaligned_vfloat *)source; }
 INLINE void v_store(float *target, vfloat value) { *(unaligned_vfloat *)target = value; }

@@ -1,2 +1,1 @@
-fwdprop_add_test(cpus INTERNAL)
 fwdprop_add_test(floats INTERNAL)

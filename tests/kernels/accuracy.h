@@ -2,7 +2,7 @@
 #ifndef TESTS_KERNELS_ACCURACY_H
 #define TESTS_KERNELS_ACCURACY_H
 
-#include "base/operations.h"
+#include "model/operations.h"
 #include "support/networks.h"
 
 typedef struct {

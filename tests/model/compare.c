@@ -2,7 +2,7 @@
 
 #include "model/activation.h"
 #include "model/formula.h"
-#include "model/simplify.h"
+#include "model/passes/simplify.h"
 #include "support/networks.h"
 #include "support/reference.h"
 

@@ -1,6 +1,6 @@
 #include "model/compare.h"
 #include "model/formula.h"
-#include "model/simplify.h"
+#include "model/passes/simplify.h"
 
 TEST(steps_that_do_nothing_go) {
     CHECK_SIMPLIFICATIONS({"x", "identity"}, {"x sin x cos", "cos"}, {"x sin =a cos a", "sin"},

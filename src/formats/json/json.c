@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "formats/json/decision.h"
 #include "formats/json/parse.h"
 #include "model/chain.h"
 #include "model/interface.h"
@@ -247,12 +246,12 @@ static fp_status read_model(fpi_model *model, json_t *root) {
     return decision != NULL ? read_decision(model, decision) : FWDPROP_OK;
 }
 
-fp_status fpi_json_read(fpi_source *source, const fpi_load_options *options, fpi_model *model) {
+fp_status fpi_json_read(fpi_model_file *source, const fpi_load_options *options, fpi_model *model) {
     (void)options;
     const size_t mark = source->size >= 3 && memcmp(source->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_t *root = NULL;
     FPI_TRY(fpi_json_parse(source->data + mark, source->size - mark, &root));
-    fpi_source_release(source);
+    fpi_model_file_release(source);
     const fp_status status = as_file_fault(read_model(model, root));
     json_decref(root);
     return status;

@@ -2,8 +2,8 @@
 #ifndef FPI_FORMATS_JSON_JSON_H
 #define FPI_FORMATS_JSON_JSON_H
 
-#include "formats/formats.h"
+#include "formats/model_file.h"
 
-fp_status fpi_json_read(fpi_source *source, const fpi_load_options *options, fpi_model *model);
+fp_status fpi_json_read(fpi_model_file *source, const fpi_load_options *options, fpi_model *model);
 
 #endif

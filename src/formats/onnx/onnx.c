@@ -1,11 +1,11 @@
 #include "formats/onnx/onnx.h"
 
 #include "base/error.h"
-#include "formats/onnx/classes.h"
-#include "formats/onnx/inputs.h"
-#include "formats/onnx/metadata.h"
-#include "formats/onnx/operators.h"
-#include "formats/onnx/outputs.h"
+#include "formats/onnx/lowering/classes.h"
+#include "formats/onnx/lowering/inputs.h"
+#include "formats/onnx/lowering/metadata.h"
+#include "formats/onnx/lowering/outputs.h"
+#include "formats/onnx/operators/operators.h"
 
 #include <stdio.h>
 
@@ -78,10 +78,10 @@ static fp_status lower_with_retry(onnx_file *file, fpi_model *model) {
                : FPI_FAIL(status, "%s", first_message);
 }
 
-fp_status fpi_onnx_read(fpi_source *source, const fpi_load_options *options, fpi_model *model) {
+fp_status fpi_onnx_read(fpi_model_file *source, const fpi_load_options *options, fpi_model *model) {
     onnx_file file = {.path = source->path};
     fp_status status = fpi_onnx_graph_parse(&file.graph, source->data, source->size);
-    fpi_source_release(source);
+    fpi_model_file_release(source);
     if (status == FWDPROP_OK) {
         status = fpi_outputs_choose(&file.graph, &options->outputs, &file.outputs);
     }

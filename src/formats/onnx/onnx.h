@@ -6,12 +6,12 @@
 #ifndef FPI_FORMATS_ONNX_ONNX_H
 #define FPI_FORMATS_ONNX_ONNX_H
 
-#include "formats/formats.h"
+#include "formats/model_file.h"
 
 /* Protocol buffers can't be larger. */
 #define FPI_MAX_ONNX_SIZE ((size_t)INT32_MAX)
 
 /* The source is not empty. */
-fp_status fpi_onnx_read(fpi_source *source, const fpi_load_options *options, fpi_model *model);
+fp_status fpi_onnx_read(fpi_model_file *source, const fpi_load_options *options, fpi_model *model);
 
 #endif

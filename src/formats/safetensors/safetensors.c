@@ -215,7 +215,7 @@ static fp_status read_model(state_dict *self, const fpi_load_options *options, f
     return FWDPROP_OK;
 }
 
-fp_status fpi_safetensors_read(fpi_source *source, const fpi_load_options *options,
+fp_status fpi_safetensors_read(fpi_model_file *source, const fpi_load_options *options,
                                fpi_model *model) {
     state_dict self = {0};
     fp_status status = fpi_stored_tensors_read(source, &self.tensors);

@@ -2,9 +2,9 @@
 #ifndef FPI_FORMATS_SAFETENSORS_SAFETENSORS_H
 #define FPI_FORMATS_SAFETENSORS_SAFETENSORS_H
 
-#include "formats/formats.h"
+#include "formats/model_file.h"
 
-fp_status fpi_safetensors_read(fpi_source *source, const fpi_load_options *options,
+fp_status fpi_safetensors_read(fpi_model_file *source, const fpi_load_options *options,
                                fpi_model *model);
 
 #endif

@@ -94,7 +94,7 @@ static fp_status check_cover(fpi_stored_tensors *tensors, size_t size) {
     return FWDPROP_OK;
 }
 
-static fp_status read_header(const fpi_source *source, json_t **header, size_t *data_start) {
+static fp_status read_header(const fpi_model_file *source, json_t **header, size_t *data_start) {
     uint64_t length = 0;
     if (source->size >= sizeof length) {
         memcpy(&length, source->data, sizeof length);
@@ -113,7 +113,7 @@ static fp_status read_header(const fpi_source *source, json_t **header, size_t *
                : FPI_FAIL(FWDPROP_ERROR_FORMAT, "the safetensors header is not an object");
 }
 
-fp_status fpi_stored_tensors_read(const fpi_source *source, fpi_stored_tensors *out) {
+fp_status fpi_stored_tensors_read(const fpi_model_file *source, fpi_stored_tensors *out) {
     size_t start = 0;
     FPI_TRY(read_header(source, &out->header, &start));
     out->items = fpi_allocate_zeroed(json_object_size(out->header), sizeof *out->items);

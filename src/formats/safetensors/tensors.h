@@ -2,8 +2,8 @@
 #ifndef FPI_FORMATS_SAFETENSORS_TENSORS_H
 #define FPI_FORMATS_SAFETENSORS_TENSORS_H
 
-#include "formats/formats.h"
 #include "formats/json/parse.h"
+#include "formats/model_file.h"
 
 typedef struct {
     const char *name;
@@ -23,7 +23,7 @@ typedef struct {
 } fpi_stored_tensors;
 
 /* `out` starts zeroed and borrows from `source`. The caller clears it, also after a failure. */
-fp_status fpi_stored_tensors_read(const fpi_source *source, fpi_stored_tensors *out);
+fp_status fpi_stored_tensors_read(const fpi_model_file *source, fpi_stored_tensors *out);
 void fpi_stored_tensors_clear(fpi_stored_tensors *tensors);
 
 /* The index of the first tensor whose name does not sort before `prefix` and `rest` joined. */

@@ -1,10 +1,11 @@
 /* A saved network loads back to the same steps, names and labels. */
 #include "api/objects.h"
 #include "engines/random_graph.h"
+#include "formats/onnx/writing/save.h"
 #include "model/compare.h"
 #include "model/formula.h"
 #include "model/interface.h"
-#include "model/simplify.h"
+#include "model/passes/simplify.h"
 
 #include <stdio.h>
 

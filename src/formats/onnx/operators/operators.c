@@ -1,0 +1,176 @@
+#include "formats/onnx/operators/operators.h"
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "formats/onnx/tensors/stored.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* skl2onnx declares the oldest opset that has a model's operators, so an older file is refused only
+ * for those that meant something else then. */
+enum { OLDEST_OPSET = 7 };
+#define CHANGED_BY_OLDEST_OPSET                                                                    \
+    "Gemm Add Sub Mul Div Pow PRelu BatchNormalization Dropout Less Greater Equal And Or Xor "     \
+    "Tile"
+
+/* Layers of other kinds of model. Exporters surround them with plumbing that may be refused first,
+ * but these are what a user should hear about. */
+#define OTHER_LAYERS                                                                               \
+    "LSTM GRU RNN Attention LinearAttention ConvTranspose ConvInteger QLinearConv DeformConv "     \
+    "MaxPool AveragePool GlobalMaxPool LpPool Loop Scan TreeEnsemble TreeEnsembleClassifier "      \
+    "TreeEnsembleRegressor SVMClassifier SVMRegressor"
+
+const fpi_operator *fpi_operator_find(const fpi_node *node) {
+    static const fpi_operator *const tables[] = {
+        fpi_dense_operators,         fpi_activation_operators,
+        fpi_arithmetic_operators,    fpi_shape_operators,
+        fpi_normalization_operators, fpi_selection_operators,
+        fpi_constant_operators,      fpi_ml_operators};
+    const fpi_text name = node->proto->op_type;
+    for (size_t t = 0; t < FPI_COUNT_OF(tables) && name.len > 0; t++) {
+        for (const fpi_operator *entry = tables[t]; entry->name != NULL; entry++) {
+            if (entry->name[0] == (char)name.data[0] && fpi_node_is(node, entry->name)) {
+                return entry;
+            }
+        }
+    }
+    return NULL;
+}
+
+static const char *reason_for_refusal(const fpi_onnx_graph *graph, const fpi_node *node) {
+    for (size_t i = 0; i < graph->file->n_functions; i++) {
+        const FpiOnnx__Function *function = graph->file->functions[i];
+        if (fpi_text_compare(function->name, node->proto->op_type) == 0 &&
+            fpi_text_compare(function->domain, node->proto->domain) == 0) {
+            return "it calls a local function; expand those with onnx.inliner first";
+        }
+    }
+    if (fpi_node_is(node, "ArgMax ArgMin")) {
+        return "a class decision is supported only as the last step, by ArgMax";
+    }
+    if (fpi_node_is(node, "QuantizeLinear DequantizeLinear DynamicQuantizeLinear MatMulInteger "
+                          "QLinearMatMul")) {
+        return "quantised models are not supported; load the floating-point original";
+    }
+    return "this operator is not part of a fully connected network";
+}
+
+static void prefix_node(const fpi_node *node) {
+    const FpiOnnx__Node *proto = node->proto;
+    const bool is_named = proto->name.len > 0 || proto->n_output == 0;
+    const bool is_custom = !fpi_node_is_standard(node);
+    fpi_error_prefix("%s%s%s (%s \"%s\")", is_custom ? FPI_SHOW(proto->domain) : "",
+                     is_custom ? "." : "", FPI_SHOW(proto->op_type), is_named ? "node" : "output",
+                     FPI_SHOW(is_named ? proto->name : proto->output[0]));
+}
+
+static bool looks_up_by_input(const fpi_node *node) {
+    const fpi_symbol *indices = fpi_node_is(node, "Gather") ? fpi_node_source(node, 1) : NULL;
+    return indices != NULL && indices->reads_input;
+}
+
+static void append_other_causes(const fpi_onnx_graph *graph, const fpi_node *blamed) {
+    fpi_text listed[8] = {blamed != NULL ? blamed->proto->op_type : fpi_text_of("")};
+    size_t count = 1;
+    fpi_text_list others = {0};
+    for (size_t n = 0; n < graph->node_count && count < FPI_COUNT_OF(listed); n++) {
+        const fpi_node *node = graph->nodes[n];
+        bool is_new = node->is_needed && (fpi_operator_find(node) == NULL ||
+                                          fpi_node_is(node, "Conv") || looks_up_by_input(node));
+        for (size_t i = 0; i < count; i++) {
+            is_new = is_new && fpi_text_compare(listed[i], node->proto->op_type) != 0;
+        }
+        if (is_new) {
+            listed[count++] = node->proto->op_type;
+            fpi_text_list_add(&others, node->proto->op_type, "");
+        }
+    }
+    if (count > 1) {
+        char message[600];
+        (void)snprintf(message, sizeof message, "%.599s", fpi_error_message());
+        fpi_error_set("%s. The model also uses %s", message, others.string);
+    }
+}
+
+void fpi_operators_blame(const fpi_onnx_graph *graph, const fpi_node *failed) {
+    const fpi_node *blamed = failed;
+    for (size_t n = 0; n < graph->node_count && !fpi_node_is(failed, "Conv"); n++) {
+        if (graph->nodes[n]->is_needed && fpi_node_is(graph->nodes[n], OTHER_LAYERS)) {
+            blamed = graph->nodes[n];
+            fpi_error_set("%s", reason_for_refusal(graph, blamed));
+            break;
+        }
+    }
+    if (blamed != NULL) {
+        prefix_node(blamed);
+    }
+    append_other_causes(graph, blamed);
+}
+
+static void prepare_inputs(fpi_reader *reader, const fpi_node *node, const fpi_operator *entry) {
+    const size_t count = node->proto->n_input;
+    const bool is_variadic = entry->most_inputs == FPI_ANY_INPUTS;
+    if (count < entry->required_inputs || (!is_variadic && count > entry->most_inputs)) {
+        (void)FPI_MALFORMED(reader, "it can't have %zu input(s)", count);
+    }
+    for (size_t i = 0; i < count && reader->status == FWDPROP_OK; i++) {
+        const fpi_tensor *input =
+            node->inputs[i] != NULL ? fpi_symbol_tensor(reader, node->inputs[i]) : NULL;
+        if (input == NULL && (is_variadic || i < entry->required_inputs)) {
+            (void)FPI_MALFORMED(reader, "its input %zu is missing", i);
+        }
+        if (input != NULL && (entry->flags & FPI_ON_FLOATS) != 0 && !input->is_constant &&
+            !fpi_type_is_float(input->type)) {
+            (void)FPI_REFUSE(reader, "integer arithmetic on the input is not supported");
+        }
+    }
+}
+
+static void lower_node(fpi_reader *reader, fpi_node *node) {
+    const FpiOnnx__Node *proto = node->proto;
+    const fpi_operator *entry = fpi_operator_find(node);
+    const int64_t opset = reader->graph->opset;
+    if (entry == NULL) {
+        (void)FPI_REFUSE(reader, "%s", reason_for_refusal(reader->graph, node));
+        return;
+    }
+    if (opset > 0 && opset < OLDEST_OPSET && fpi_node_is(node, CHANGED_BY_OLDEST_OPSET)) {
+        (void)FPI_REFUSE(reader,
+                         "the file's opset is %" PRId64 ", and the oldest supported is %d; "
+                         "upgrade it with onnx.version_converter",
+                         opset, OLDEST_OPSET);
+    }
+    if (opset < 1 && !fpi_text_is(proto->domain, "ai.onnx.ml")) {
+        (void)FPI_MALFORMED(reader, "the file declares no opset; it may be truncated");
+    }
+    prepare_inputs(reader, node, entry);
+    if (reader->status != FWDPROP_OK) {
+        return;
+    }
+    node->variant = entry->variant;
+    fpi_node_set_output(node, 0, entry->lower(reader, node, fpi_node_input(node, 0)));
+    for (size_t i = 0; i < proto->n_attribute; i++) {
+        if (i == FPI_MAX_ATTRIBUTES || (node->attributes_read >> i & 1) == 0) {
+            (void)FPI_REFUSE(reader,
+                             "its attribute \"%s\" is unknown, repeated or of the wrong type",
+                             FPI_SHOW(proto->attribute[i]->name));
+            return;
+        }
+    }
+}
+
+void fpi_operators_lower(fpi_reader *reader) {
+    const fpi_onnx_graph *graph = reader->graph;
+    for (size_t n = 0; n < graph->node_count && reader->status == FWDPROP_OK; n++) {
+        fpi_node *node = graph->nodes[n];
+        if (node->is_needed) {
+            lower_node(reader, node);
+        }
+        if (reader->status == FWDPROP_ERROR_UNSUPPORTED) {
+            fpi_operators_blame(graph, node);
+        } else if (reader->status != FWDPROP_OK) {
+            prefix_node(node);
+        }
+    }
+}

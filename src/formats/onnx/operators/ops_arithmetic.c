@@ -1,0 +1,118 @@
+/* Operators that combine tensors element by element, and casts. A Boolean is the number 0 or 1. */
+#include "formats/onnx/operators/operators.h"
+#include "formats/onnx/tensors/arithmetic.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Takes the inputs from left to right, however many there are. */
+static const fpi_tensor *arithmetic(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const int type = x->type;
+    const fpi_tensor *result = x;
+    for (size_t i = 1; i < node->proto->n_input && result != NULL; i++) {
+        result = fpi_tensor_binary(reader, (fpi_step_kind)node->variant, result,
+                                   fpi_node_input(node, i));
+    }
+    if (result != NULL && !result->is_constant && fpi_type_is_float(result->type) &&
+        !fpi_type_is_float(type)) {
+        return FPI_REFUSE(reader, "integer arithmetic on the input is not supported");
+    }
+    return fpi_tensor_with_type(reader, result, type);
+}
+
+static const fpi_tensor *mean(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_with_scalar(reader, FPI_STEP_DIV, arithmetic(reader, node, x),
+                                  (float)node->proto->n_input);
+}
+
+static const fpi_tensor *less(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_binary(reader, (fpi_step_kind)node->variant, x, fpi_node_input(node, 1));
+}
+
+static const fpi_tensor *greater(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_binary(reader, (fpi_step_kind)node->variant, fpi_node_input(node, 1), x);
+}
+
+static const fpi_tensor *equal(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_equal(reader, x, fpi_node_input(node, 1));
+}
+
+static const fpi_tensor *logical_not(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    (void)node;
+    return fpi_tensor_with_scalar(reader, FPI_STEP_LESS_EQUAL, x, 0);
+}
+
+static const fpi_tensor *logical_xor(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return logical_not(reader, node, equal(reader, node, x));
+}
+
+static const fpi_tensor *is_nan(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return logical_not(reader, node, fpi_tensor_equal(reader, x, x));
+}
+
+static const fpi_tensor *is_inf(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const bool positive = fpi_node_int(node, "detect_positive", 1) != 0;
+    const bool negative = fpi_node_int(node, "detect_negative", 1) != 0;
+    if (negative) {
+        x = fpi_tensor_apply(reader, positive ? FPI_ABS : FPI_NEG, x);
+    }
+    const float bound = positive || negative ? INFINITY : NAN;
+    return fpi_tensor_binary(reader, FPI_STEP_LESS_EQUAL, fpi_constant_scalar(reader, bound), x);
+}
+
+static const fpi_tensor *where(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_where(reader, x, fpi_node_input(node, 1), fpi_node_input(node, 2));
+}
+
+static const fpi_tensor *cast(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    /* These matter only for 8-bit floats. */
+    (void)fpi_node_int(node, "saturate", 1);
+    (void)fpi_node_text(node, "round_mode", "");
+    const fpi_tensor *like = fpi_node_input(node, 1);
+    const int64_t type = like != NULL ? like->type : fpi_node_int(node, "to", 0);
+    if (!fpi_type_is_float(type) && !fpi_type_is_integer(type)) {
+        return FPI_REFUSE(reader, "the ONNX data type %" PRId64 " is not supported", type);
+    }
+    const bool keeps_numbers = fpi_type_is_float(type) || type == x->type ||
+                               x->type == FPI_TYPE_BOOL ||
+                               (fpi_type_is_integer(x->type) &&
+                                (type == FPI_TYPE_INT64 || type == FPI_ONNX__DATA_TYPE__INT32));
+    if (!x->is_constant && !keeps_numbers) {
+        if (type != FPI_TYPE_BOOL) {
+            return FPI_REFUSE(reader, "turning values into integers is not supported");
+        }
+        const fpi_tensor *one = fpi_constant_scalar(reader, 1);
+        x = fpi_tensor_where(reader, x, one, fpi_constant_scalar(reader, 0));
+    }
+    return fpi_tensor_with_type(reader, x, (int)type);
+}
+
+enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH };
+
+const fpi_operator fpi_arithmetic_operators[] = {
+    {"Add", arithmetic, 2, 2, FLAGS, FPI_STEP_ADD},
+    {"Sub", arithmetic, 2, 2, FLAGS, FPI_STEP_SUB},
+    {"Mul", arithmetic, 2, 2, FLAGS, FPI_STEP_MUL},
+    {"Div", arithmetic, 2, 2, FLAGS, FPI_STEP_DIV},
+    {"Pow", arithmetic, 2, 2, FLAGS, FPI_STEP_POW},
+    {"PRelu", arithmetic, 2, 2, FLAGS, FPI_STEP_PRELU},
+    {"Min", arithmetic, 1, FPI_ANY_INPUTS, FPI_KEEPS_WIDTH, FPI_STEP_MIN},
+    {"Max", arithmetic, 1, FPI_ANY_INPUTS, FPI_KEEPS_WIDTH, FPI_STEP_MAX},
+    {"Sum", arithmetic, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
+    {"Mean", mean, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
+    {"Less", less, 2, 2, 0, FPI_STEP_LESS},
+    {"LessOrEqual", less, 2, 2, 0, FPI_STEP_LESS_EQUAL},
+    {"Greater", greater, 2, 2, 0, FPI_STEP_LESS},
+    {"GreaterOrEqual", greater, 2, 2, 0, FPI_STEP_LESS_EQUAL},
+    {"Equal", equal, 2, 2, 0, 0},
+    {"And", arithmetic, 2, 2, 0, FPI_STEP_MIN},
+    {"Or", arithmetic, 2, 2, 0, FPI_STEP_MAX},
+    {"Xor", logical_xor, 2, 2, 0, 0},
+    {"Not", logical_not, 1, 1, 0, 0},
+    {"IsNaN", is_nan, 1, 1, 0, 0},
+    {"IsInf", is_inf, 1, 1, FPI_ON_FLOATS, 0},
+    {"Where", where, 3, 3, FPI_KEEPS_WIDTH, 0},
+    {"Cast", cast, 1, 1, FPI_KEEPS_WIDTH, 0},
+    {"CastLike", cast, 2, 2, 0, 0},
+    {0},
+};

@@ -1,0 +1,93 @@
+/* The element-wise half of arithmetic.h; reduction.c has the rest. */
+#include "formats/onnx/tensors/arithmetic.h"
+
+#include "formats/onnx/tensors/fold.h"
+#include "formats/onnx/tensors/views.h"
+
+const fpi_tensor *fpi_tensor_activate(fpi_reader *reader, const fpi_tensor *x,
+                                      fpi_activation activation) {
+    if (x == NULL || reader->status != FWDPROP_OK) {
+        return NULL;
+    }
+    if (x->is_constant) {
+        return fpi_fold_activation(reader, x, activation);
+    }
+    return fpi_tensor_of_step(reader, fpi_model_add_activation(reader->model, x->value, activation),
+                              &x->shape, x->type);
+}
+
+const fpi_tensor *fpi_tensor_apply(fpi_reader *reader, fpi_activation_kind kind,
+                                   const fpi_tensor *x) {
+    return fpi_tensor_activate(reader, x, (fpi_activation){.kind = kind});
+}
+
+static int result_type(fpi_step_kind kind, const fpi_tensor *a, const fpi_tensor *b) {
+    if (kind == FPI_STEP_LESS || kind == FPI_STEP_LESS_EQUAL) {
+        return FPI_TYPE_BOOL;
+    }
+    return fpi_type_is_float(a->type) || !fpi_type_is_float(b->type) ? a->type : b->type;
+}
+
+static const fpi_tensor *elementwise(fpi_reader *reader, fpi_step_kind kind,
+                                     const fpi_tensor **tensors, size_t count) {
+    fpi_shape shape = {0};
+    bool is_constant = true;
+    for (size_t i = 0; i < count; i++) {
+        if (tensors[i] == NULL || !fpi_shape_broadcast(reader, &shape, &tensors[i]->shape)) {
+            return NULL;
+        }
+        is_constant = is_constant && tensors[i]->is_constant;
+    }
+    const int type = result_type(kind, tensors[count - 2], tensors[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        if (tensors[i]->count != 1) {
+            tensors[i] = fpi_tensor_broadcast(reader, tensors[i], &shape);
+        }
+    }
+    if (reader->status != FWDPROP_OK) {
+        return NULL;
+    }
+    if (is_constant || fpi_shape_count(&shape) == 0) {
+        return fpi_fold_elementwise(reader, kind, tensors, count, &shape, type);
+    }
+    fpi_operand operands[3];
+    for (size_t i = 0; i < count; i++) {
+        if (!fpi_tensor_operand(reader, tensors[i], &operands[i])) {
+            return NULL;
+        }
+    }
+    return fpi_tensor_of_step(reader, fpi_model_add_operation(reader->model, kind, operands, count),
+                              &shape, type);
+}
+
+const fpi_tensor *fpi_tensor_binary(fpi_reader *reader, fpi_step_kind kind, const fpi_tensor *a,
+                                    const fpi_tensor *b) {
+    return elementwise(reader, kind, (const fpi_tensor *[]){a, b}, 2);
+}
+
+const fpi_tensor *fpi_tensor_with_scalar(fpi_reader *reader, fpi_step_kind kind,
+                                         const fpi_tensor *a, float b) {
+    return fpi_tensor_binary(reader, kind, a, fpi_constant_scalar(reader, b));
+}
+
+const fpi_tensor *fpi_tensor_where(fpi_reader *reader, const fpi_tensor *condition,
+                                   const fpi_tensor *chosen, const fpi_tensor *otherwise) {
+    return elementwise(reader, FPI_STEP_WHERE, (const fpi_tensor *[]){condition, chosen, otherwise},
+                       3);
+}
+
+const fpi_tensor *fpi_tensor_equal(fpi_reader *reader, const fpi_tensor *a, const fpi_tensor *b) {
+    const fpi_tensor *at_most = fpi_tensor_binary(reader, FPI_STEP_LESS_EQUAL, a, b);
+    if (a == b) {
+        return at_most;
+    }
+    return fpi_tensor_binary(reader, FPI_STEP_MUL, at_most,
+                             fpi_tensor_binary(reader, FPI_STEP_LESS_EQUAL, b, a));
+}
+
+const fpi_tensor *fpi_tensor_divide_unless_zero(fpi_reader *reader, const fpi_tensor *x,
+                                                const fpi_tensor *divisor) {
+    const fpi_tensor *one = fpi_constant_scalar(reader, 1);
+    return fpi_tensor_binary(reader, FPI_STEP_DIV, x,
+                             fpi_tensor_where(reader, divisor, divisor, one));
+}

@@ -1,0 +1,12 @@
+/* Matrix products, which become dense steps. */
+#ifndef FPI_FORMATS_ONNX_TENSORS_PRODUCT_H
+#define FPI_FORMATS_ONNX_TENSORS_PRODUCT_H
+
+#include "formats/onnx/tensors/tensor.h"
+
+/* a·b + bias, with NumPy's rules for vectors and stacks of matrices. One of a and b must be a
+ * constant. `bias` may be NULL, and broadcasts. */
+const fpi_tensor *fpi_tensor_product(fpi_reader *reader, const fpi_tensor *a, const fpi_tensor *b,
+                                     const fpi_tensor *bias);
+
+#endif

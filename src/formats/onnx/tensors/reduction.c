@@ -1,0 +1,154 @@
+/* The half of arithmetic.h that works along axes. */
+#include "formats/onnx/tensors/arithmetic.h"
+
+#include "formats/onnx/tensors/fold.h"
+#include "formats/onnx/tensors/views.h"
+
+#include <float.h>
+
+bool fpi_tensor_check_within_row(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
+    /* A batch of 1 is not tracked, but only a model that means to mix rows works along it alone. */
+    const bool is_unit_batch = reader->has_unit_batch && !x->is_constant && axes == fpi_axis(0) &&
+                               x->shape.rank >= 2 && x->shape.dims[0] == 1;
+    if ((axes & x->shape.batch) != 0 || is_unit_batch) {
+        (void)FPI_MIXES_ROWS(reader, "it works along the batch axis");
+    }
+    return reader->status == FWDPROP_OK;
+}
+
+bool fpi_tensor_is_row_along(const fpi_tensor *x, fpi_axes axes) {
+    const fpi_shape others = fpi_shape_without(&x->shape, axes);
+    return !x->is_constant && fpi_shape_count(&others) == 1;
+}
+
+static const fpi_tensor *move_last(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
+    size_t order[FPI_MAX_RANK] = {0};
+    size_t placed = 0;
+    for (int is_moved = 0; is_moved <= 1; is_moved++) {
+        for (size_t axis = 0; axis < x->shape.rank; axis++) {
+            if (fpi_axes_has(axes, axis) == is_moved) {
+                order[placed++] = axis;
+            }
+        }
+    }
+    return fpi_tensor_transpose(reader, x, order);
+}
+
+/* A step for each run: the cheaper way for a few long runs. */
+static const fpi_tensor *reduce_each_run(fpi_reader *reader, fpi_step_kind kind,
+                                         const fpi_tensor *x, const fpi_shape *shape) {
+    const size_t runs = fpi_shape_count(shape);
+    const size_t length = x->count / runs;
+    const fpi_tensor **parts = fpi_reader_allocate(reader, runs, sizeof(const fpi_tensor *));
+    for (size_t i = 0; parts != NULL && i < runs; i++) {
+        fpi_operand run;
+        if (!fpi_tensor_operand(reader, fpi_tensor_run(reader, x, i * length, length, 1), &run)) {
+            return NULL;
+        }
+        parts[i] = fpi_tensor_of_step(reader, fpi_model_add_operation(reader->model, kind, &run, 1),
+                                      &(fpi_shape){0}, x->type);
+    }
+    return fpi_tensor_join(reader, parts, runs, shape);
+}
+
+/* A step for each position in a run: the cheaper way for many short runs. */
+static const fpi_tensor *reduce_all_runs(fpi_reader *reader, fpi_step_kind kind,
+                                         const fpi_tensor *x, const fpi_shape *shape) {
+    const size_t runs = fpi_shape_count(shape);
+    const size_t length = x->count / runs;
+    const fpi_tensor *total = fpi_tensor_run(reader, x, 0, runs, length);
+    for (size_t i = 1; total != NULL && i < length; i++) {
+        total = fpi_tensor_binary(reader, kind, total, fpi_tensor_run(reader, x, i, runs, length));
+    }
+    return fpi_tensor_with_shape(reader, total, shape);
+}
+
+/* A sum, mean, maximum or product. */
+static const fpi_tensor *reduce(fpi_reader *reader, fpi_reduction reduction, const fpi_tensor *x,
+                                fpi_axes axes) {
+    if (x == NULL || !fpi_tensor_check_within_row(reader, x, axes)) {
+        return NULL;
+    }
+    fpi_shape shape = x->shape;
+    size_t length = 1;
+    for (size_t axis = 0; axis < shape.rank; axis++) {
+        if (fpi_axes_has(axes, axis)) {
+            length *= shape.dims[axis];
+            shape.dims[axis] = 1;
+        }
+    }
+    if (length == 0 && reduction == FPI_REDUCE_MAX) {
+        return FPI_REFUSE(reader, "it takes the extreme of no elements");
+    }
+    x = move_last(reader, x, axes);
+    if (x == NULL || length == 1) {
+        return fpi_tensor_with_shape(reader, x, &shape);
+    }
+    if (!x->is_constant && reduction != FPI_REDUCE_PRODUCT && fpi_shape_count(&shape) <= length) {
+        const fpi_step_kind kind = reduction == FPI_REDUCE_SUM    ? FPI_STEP_ROW_SUM
+                                   : reduction == FPI_REDUCE_MEAN ? FPI_STEP_ROW_MEAN
+                                                                  : FPI_STEP_ROW_MAX;
+        return reduce_each_run(reader, kind, x, &shape);
+    }
+    const fpi_step_kind kind = reduction == FPI_REDUCE_MAX       ? FPI_STEP_MAX
+                               : reduction == FPI_REDUCE_PRODUCT ? FPI_STEP_MUL
+                                                                 : FPI_STEP_ADD;
+    const fpi_tensor *total = x->is_constant ? fpi_fold_runs(reader, kind, x, &shape)
+                                             : reduce_all_runs(reader, kind, x, &shape);
+    return reduction == FPI_REDUCE_MEAN
+               ? fpi_tensor_with_scalar(reader, FPI_STEP_DIV, total, (float)length)
+               : total;
+}
+
+static const fpi_tensor *log_sum_exp(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
+    /* A finite shift keeps infinite elements from turning into NaN. */
+    const fpi_tensor *shift = fpi_tensor_activate(reader, reduce(reader, FPI_REDUCE_MAX, x, axes),
+                                                  (fpi_activation){FPI_CLIP, -FLT_MAX, FLT_MAX});
+    const fpi_tensor *powers =
+        fpi_tensor_apply(reader, FPI_EXP, fpi_tensor_binary(reader, FPI_STEP_SUB, x, shift));
+    const fpi_tensor *sum = reduce(reader, FPI_REDUCE_SUM, powers, axes);
+    return fpi_tensor_binary(reader, FPI_STEP_ADD, fpi_tensor_apply(reader, FPI_LOG, sum), shift);
+}
+
+const fpi_tensor *fpi_tensor_reduce(fpi_reader *reader, fpi_reduction reduction,
+                                    const fpi_tensor *x, fpi_axes axes) {
+    switch (reduction) {
+    case FPI_REDUCE_MIN:
+        x = reduce(reader, FPI_REDUCE_MAX, fpi_tensor_apply(reader, FPI_NEG, x), axes);
+        return fpi_tensor_apply(reader, FPI_NEG, x);
+    case FPI_REDUCE_SUM_OF_SQUARES:
+        return reduce(reader, FPI_REDUCE_SUM, fpi_tensor_binary(reader, FPI_STEP_MUL, x, x), axes);
+    case FPI_REDUCE_MEAN_OF_SQUARES:
+        return reduce(reader, FPI_REDUCE_MEAN, fpi_tensor_binary(reader, FPI_STEP_MUL, x, x), axes);
+    case FPI_REDUCE_L1:
+        return reduce(reader, FPI_REDUCE_SUM, fpi_tensor_apply(reader, FPI_ABS, x), axes);
+    case FPI_REDUCE_L2:
+        x = reduce(reader, FPI_REDUCE_SUM, fpi_tensor_binary(reader, FPI_STEP_MUL, x, x), axes);
+        return fpi_tensor_apply(reader, FPI_SQRT, x);
+    case FPI_REDUCE_LOG_SUM_EXP:
+        return log_sum_exp(reader, x, axes);
+    default:
+        return reduce(reader, reduction, x, axes);
+    }
+}
+
+const fpi_tensor *fpi_tensor_normalize(fpi_reader *reader, fpi_activation_kind kind,
+                                       const fpi_tensor *x, fpi_axes axes) {
+    if (x == NULL || !fpi_tensor_check_within_row(reader, x, axes)) {
+        return NULL;
+    }
+    if (fpi_tensor_is_row_along(x, axes)) {
+        return fpi_tensor_apply(reader, kind, x);
+    }
+    if (kind == FPI_L1_NORMALIZE || kind == FPI_L2_NORMALIZE) {
+        const fpi_reduction norm = kind == FPI_L1_NORMALIZE ? FPI_REDUCE_L1 : FPI_REDUCE_L2;
+        return fpi_tensor_divide_unless_zero(reader, x, fpi_tensor_reduce(reader, norm, x, axes));
+    }
+    const fpi_tensor *shifted =
+        fpi_tensor_binary(reader, FPI_STEP_SUB, x, reduce(reader, FPI_REDUCE_MAX, x, axes));
+    const fpi_tensor *powers = fpi_tensor_apply(reader, FPI_EXP, shifted);
+    const fpi_tensor *sum = reduce(reader, FPI_REDUCE_SUM, powers, axes);
+    return kind == FPI_SOFTMAX ? fpi_tensor_binary(reader, FPI_STEP_DIV, powers, sum)
+                               : fpi_tensor_binary(reader, FPI_STEP_SUB, shifted,
+                                                   fpi_tensor_apply(reader, FPI_LOG, sum));
+}

@@ -1,0 +1,156 @@
+/* What a graph can't say goes into the model's metadata. */
+#include "formats/onnx/writing/save.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "formats/json/parse.h"
+#include "formats/onnx/writing/nodes.h"
+#include "model/interface.h"
+#include "platform/replace.h"
+
+#define MAX_PROTOBUF_BYTES ((size_t)INT32_MAX)
+
+enum { MAX_ENTRIES = 3 };
+
+typedef struct {
+    fpi_draft draft;
+    FpiOnnx__Model message;
+    FpiOnnx__OperatorSet opset, *opsets[1];
+    FpiOnnx__Entry entries[MAX_ENTRIES], *entry_list[MAX_ENTRIES];
+    size_t size;
+} document;
+
+static void add_entry(document *self, const char *key, const char *value) {
+    const size_t index = self->message.n_metadata_props++;
+    FpiOnnx__Entry *entry = self->entry_list[index] = &self->entries[index];
+    fpi_onnx__entry__init(entry);
+    entry->has_key = entry->has_value = true;
+    entry->key = fpi_draft_text(key);
+    entry->value = fpi_draft_text(value);
+}
+
+/* `list` may be NULL, to check only. */
+static fp_status append_as_utf8(json_t *list, const fpi_names *names, const char *what) {
+    for (size_t i = 0; i < names->count; i++) {
+        json_error_t error;
+        json_t *text = json_pack_ex(&error, 0, "s", names->items[i]);
+        if (text == NULL && json_error_code(&error) == json_error_invalid_utf8) {
+            return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
+                            "can't save: %s %zu is not UTF-8, as text in ONNX must be", what,
+                            i + 1);
+        }
+        const bool failed = text == NULL || (list != NULL && json_array_append(list, text) != 0);
+        json_decref(text);
+        if (failed) {
+            return FPI_OUT_OF_MEMORY();
+        }
+    }
+    return FWDPROP_OK;
+}
+
+static fp_status add_label_list(document *self, const fpi_names *labels, json_t *list) {
+    FPI_TRY(append_as_utf8(list, labels, "label"));
+    const size_t size = json_dumpb(list, NULL, 0, 0);
+    if (size > FPI_JSON_MAX_BYTES) {
+        return FPI_FAIL(FWDPROP_ERROR_LIMIT,
+                        "can't save: the labels are past the limit of %d bytes that can be loaded",
+                        FPI_JSON_MAX_BYTES);
+    }
+    char *text = fpi_draft_allocate(&self->draft, size + 1, 1);
+    if (size == 0 || text == NULL || json_dumpb(list, text, size, 0) != size) {
+        return FPI_OUT_OF_MEMORY();
+    }
+    add_entry(self, "fwdprop.labels", text);
+    return FWDPROP_OK;
+}
+
+static fp_status add_metadata(document *self, const fpi_model *model) {
+    self->message.metadata_props = self->entry_list;
+    add_entry(self, "fwdprop.decision", fpi_decision_name(model->decision));
+    if (model->labels.count == 0) {
+        return FWDPROP_OK;
+    }
+    add_entry(self, "fwdprop.label_kind",
+              model->label_kind == FWDPROP_LABELS_INTEGER ? "integer" : "text");
+    json_t *list = json_array();
+    const fp_status status =
+        list != NULL ? add_label_list(self, &model->labels, list) : FPI_OUT_OF_MEMORY();
+    json_decref(list);
+    return status;
+}
+
+/* The caller clears self->draft, also after a failure. */
+static fp_status compose(document *self, const fpi_model *model) {
+    fpi_draft_init(&self->draft);
+    FPI_TRY(append_as_utf8(NULL, &model->ports[FWDPROP_INPUT].names, "the name of input"));
+    FPI_TRY(append_as_utf8(NULL, &model->ports[FWDPROP_OUTPUT].names, "the name of output"));
+    fpi_draft_add_model(&self->draft, model);
+    FPI_TRY(self->draft.status);
+
+    fpi_onnx__operator_set__init(self->opsets[0] = &self->opset);
+    self->opset.has_domain = self->opset.has_version = true;
+    self->opset.domain = fpi_draft_text("");
+    self->opset.version = self->draft.opset;
+
+    FpiOnnx__Model *message = &self->message;
+    fpi_onnx__model__init(message);
+    message->has_ir_version = message->has_producer_name = message->has_producer_version = true;
+    message->ir_version = self->draft.opset < 19 ? 8 : 9; /* the one that came with the opset */
+    message->producer_name = fpi_draft_text("fwdprop");
+    message->producer_version = fpi_draft_text(fp_version());
+    message->graph = &self->draft.graph;
+    message->n_opset_import = 1;
+    message->opset_import = self->opsets;
+    FPI_TRY(add_metadata(self, model));
+
+    self->size = fpi_onnx__model__get_packed_size(message);
+    if (self->size > MAX_PROTOBUF_BYTES) {
+        return FPI_FAIL(
+            FWDPROP_ERROR_LIMIT,
+            "can't save: the network needs %zu bytes, past the 2 GB that an ONNX file can hold",
+            self->size);
+    }
+    return FWDPROP_OK;
+}
+
+typedef struct {
+    ProtobufCBuffer base;
+    FILE *file;
+} file_buffer;
+
+static void append_to_file(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
+    FILE *file = ((file_buffer *)buffer)->file;
+    if (size > 0 && !ferror(file)) {
+        (void)fwrite(bytes, 1, size, file);
+    }
+}
+
+/* The weights go from the model to the file without another copy. */
+static void write_message(FILE *file, const void *message) {
+    file_buffer buffer = {{append_to_file}, file};
+    (void)fpi_onnx__model__pack_to_buffer(message, &buffer.base);
+}
+
+fp_status fpi_model_save(const fpi_model *model, const char *path) {
+    document self;
+    fp_status status = compose(&self, model);
+    if (status == FWDPROP_OK) {
+        status = fpi_file_replace(path, write_message, &self.message);
+    }
+    fpi_draft_clear(&self.draft);
+    return status;
+}
+
+fp_status fpi_model_save_memory(const fpi_model *model, void **out, size_t *size) {
+    document self;
+    fp_status status = compose(&self, model);
+    if (status == FWDPROP_OK) {
+        *out = fpi_allocate_zeroed(self.size, 1);
+        status = *out != NULL ? FWDPROP_OK : FWDPROP_ERROR_MEMORY;
+    }
+    if (status == FWDPROP_OK) {
+        *size = fpi_onnx__model__pack(&self.message, *out);
+    }
+    fpi_draft_clear(&self.draft);
+    return status;
+}

@@ -1,0 +1,201 @@
+/* One block of Z = A·W + bias, summed in registers. Its shape is a constant wherever this is
+ * inlined.
+ *
+ * Both layouts are the same product: each result line gains a broadcast scalar times a line of
+ * vectors, for every step of the depth. By row, the scalars are A and the vectors W; by column it
+ * is the other way round. A sum starts at the bias and takes its terms in order; that of a narrow
+ * layer is made of segments (fpi_segment_length), which are added in order. */
+#ifndef FPI_KERNELS_DENSE_BLOCK_H
+#define FPI_KERNELS_DENSE_BLOCK_H
+
+#include "base/memory.h"
+#include "kernels/unit.h"
+
+enum {
+    ACCUMULATORS = FPI_BLOCK_LINES * PANEL_VECTORS,
+    /* A block of few lines spans several panels, to have enough independent sums in flight. */
+    MOST_VECTORS = 8,
+};
+
+INLINE bool is_narrow(size_t vectors) {
+    return fpi_block_lines(vectors, PANEL_VECTORS) == FPI_TALL_BLOCK_LINES;
+}
+
+typedef enum { FROM_BIAS_BY_ROW, FROM_BIAS_BY_COLUMN, FROM_RESULTS } sum_start;
+
+/* A kernel advances `scalars`, `bias` and `results` past the lines that it has done. */
+typedef struct {
+    const float *scalars;
+    ptrdiff_t scalar_line_stride;
+    ptrdiff_t scalar_depth_stride;
+
+    const float *vectors;
+    size_t panel_stride;
+    size_t depth_stride;
+    size_t narrow_depth_stride; /* in a last panel of fewer than PANEL_VECTORS */
+    size_t depth;
+    size_t segment;
+
+    sum_start start;
+    const float *bias;
+    float floor; /* 0 applies ReLU, and -infinity nothing */
+    float *results;
+    ptrdiff_t result_stride;
+
+    const char *prefetch;
+    size_t prefetch_lines; /* cache lines before each segment of each block */
+    size_t prefetch_step;  /* bytes in each turn of a large block's loop */
+} product;
+
+typedef vfloat block_sums[FPI_TALL_BLOCK_LINES][MOST_VECTORS];
+
+/* `i` is the line and `v` the vector. */
+#define EACH_SUM                                                                                   \
+    UNROLLED for (ptrdiff_t i = 0; i < lines; i++) UNROLLED for (ptrdiff_t v = 0; v < vectors; v++)
+
+/* Hides the address from the compiler, which would otherwise compute those of all the sums ahead of
+ * the loops, and spill them. */
+INLINE fpi_lines results_of(const product *p) {
+    fpi_lines results = {p->results, p->result_stride};
+    FPI_CONCEAL(results.data);
+    return results;
+}
+
+INLINE float *result_at(fpi_lines results, ptrdiff_t line, ptrdiff_t vector) {
+    return results.data + line * results.stride + vector * LANES;
+}
+
+INLINE void start_sums(product *p, block_sums sums, int lines, int vectors) {
+    if (p->start == FROM_BIAS_BY_COLUMN) {
+        EACH_SUM { sums[i][v] = v_splat(p->bias[i]); }
+        p->bias += lines;
+    } else if (p->start == FROM_BIAS_BY_ROW) {
+        EACH_SUM { sums[i][v] = v_load(p->bias + v * LANES); }
+    } else {
+        const fpi_lines results = results_of(p);
+        EACH_SUM { sums[i][v] = v_load(result_at(results, i, v)); }
+    }
+}
+
+typedef struct {
+    const float *scalars;
+    const float *full;
+    const float *narrow;
+} cursor;
+
+INLINE vfloat factor_at(const product *p, const cursor *at, ptrdiff_t v, int vectors) {
+    const bool is_in_full_panel = v < vectors / PANEL_VECTORS * PANEL_VECTORS;
+    const float *panel =
+        is_in_full_panel ? at->full + (size_t)(v / PANEL_VECTORS) * p->panel_stride : at->narrow;
+    return v_load(panel + v % PANEL_VECTORS * LANES);
+}
+
+/* The registers beside the sums hold only the block's shorter side, so the longer one is outermost.
+ */
+INLINE void add_term(const product *p, cursor *at, block_sums sums, int lines, int vectors) {
+    const bool is_tall = lines >= vectors;
+    const ptrdiff_t longer = is_tall ? lines : vectors;
+    const ptrdiff_t shorter = is_tall ? vectors : lines;
+    UNROLLED for (ptrdiff_t outer = 0; outer < longer; outer++) {
+        UNROLLED for (ptrdiff_t inner = 0; inner < shorter; inner++) {
+            const ptrdiff_t i = is_tall ? outer : inner;
+            const ptrdiff_t v = is_tall ? inner : outer;
+            sums[i][v] = v_madd(v_splat(at->scalars[i * p->scalar_line_stride]),
+                                factor_at(p, at, v, vectors), sums[i][v]);
+        }
+    }
+    at->scalars += p->scalar_depth_stride;
+    at->full += p->depth_stride;
+    at->narrow += p->narrow_depth_stride;
+}
+
+/* Small blocks would spend more instructions on the loop than on arithmetic. */
+INLINE size_t terms_in_turn(int lines, int vectors) { return lines * vectors <= 12 ? 4 : 1; }
+
+/* Adds the terms from `first` to `end`. */
+INLINE void accumulate(product *p, size_t first, size_t end, block_sums sums, int lines,
+                       int vectors, bool prefetches) {
+    cursor at = {p->scalars + (ptrdiff_t)first * p->scalar_depth_stride,
+                 p->vectors + first * p->depth_stride,
+                 p->vectors + (size_t)(vectors / PANEL_VECTORS) * p->panel_stride +
+                     first * p->narrow_depth_stride};
+    const char *ahead = p->prefetch;
+    const size_t terms = terms_in_turn(lines, vectors);
+    size_t remaining = end - first;
+    FPI_ROLLED for (; remaining >= terms; remaining -= terms) {
+        if (prefetches) {
+            FPI_PREFETCH(ahead);
+            ahead += p->prefetch_step;
+        }
+        UNROLLED for (size_t term = 0; term < terms; term++) {
+            add_term(p, &at, sums, lines, vectors);
+        }
+    }
+    FPI_ROLLED for (; remaining > 0; remaining--) { add_term(p, &at, sums, lines, vectors); }
+    if (prefetches) {
+        p->prefetch = ahead;
+    }
+}
+
+INLINE void prefetch_burst(product *p) {
+    const char *ahead = p->prefetch;
+    for (size_t i = p->prefetch_lines; i > 0; i--, ahead += FPI_CACHE_LINE) {
+        FPI_PREFETCH(ahead);
+    }
+    p->prefetch = ahead;
+}
+
+/* Two sets of sums fit the registers only for small blocks; others wait in the results. */
+INLINE void accumulate_segments(product *p, block_sums sums, int lines, int vectors,
+                                bool is_whole_layer) {
+    const bool fits_twice = 2 * lines * vectors <= ACCUMULATORS;
+    for (size_t done = p->segment; done < p->depth; done += p->segment) {
+        if (!is_whole_layer) {
+            prefetch_burst(p);
+        }
+        block_sums earlier;
+        fpi_lines results = results_of(p);
+        EACH_SUM {
+            if (fits_twice) {
+                earlier[i][v] = sums[i][v];
+            } else {
+                v_store(result_at(results, i, v), sums[i][v]);
+            }
+            sums[i][v] = v_splat(0);
+        }
+        accumulate(p, done, fpi_min(done + p->segment, p->depth), sums, lines, vectors, false);
+        results = results_of(p);
+        EACH_SUM {
+            if (fits_twice) {
+                sums[i][v] += earlier[i][v];
+            } else {
+                sums[i][v] += v_load(result_at(results, i, v));
+            }
+        }
+    }
+}
+
+INLINE void multiply_block(product *p, int lines, int vectors, bool is_whole_layer) {
+    block_sums sums;
+    start_sums(p, sums, lines, vectors);
+    accumulate(p, 0, p->segment, sums, lines, vectors,
+               !is_whole_layer && lines > 3 && !is_narrow((size_t)vectors));
+    if (!is_whole_layer || vectors * LANES <= FPI_NARROW_WIDTH) {
+        accumulate_segments(p, sums, lines, vectors, is_whole_layer);
+    }
+
+    const vfloat floor = v_splat(p->floor);
+    const fpi_lines results = results_of(p);
+    p->scalars += lines * p->scalar_line_stride;
+    p->results += lines * results.stride;
+    EACH_SUM { v_store(result_at(results, i, v), v_max(floor, sums[i][v])); }
+}
+
+INLINE void multiply_blocks(product *p, size_t blocks, int lines, int vectors) {
+    do {
+        prefetch_burst(p);
+        multiply_block(p, lines, vectors, false);
+    } while (--blocks > 0);
+}
+
+#endif

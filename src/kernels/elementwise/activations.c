@@ -1,0 +1,155 @@
+/* The element-wise activations, as one pass over a value, with or without adding a bias. */
+#include "kernels/elementwise/functions.h"
+#include "kernels/unit.h"
+
+INLINE vfloat v_elu(vfloat x, float alpha) {
+    return v_select(v_less(x, v_splat(0)), alpha * v_expm1_bounded(x), x);
+}
+
+/* x sigmoid(gate). The bound keeps -infinity from dividing infinity by itself. */
+INLINE vfloat v_gated(vfloat x, vfloat gate) {
+    return v_at_least(x, -EXP_HIGHEST) / logistic_denominator(gate, false);
+}
+
+/* x Phi(x) = max(x, 0) - |x| Phi(-|x|), which has no cancellation. */
+INLINE vfloat v_gelu(vfloat x) {
+    const float root_half = 0.707106769F;
+    const vfloat a = v_at_most(v_abs(x) * root_half, ERFC_HIGHEST);
+    return v_madd(a * -root_half, v_exp_bounded(log_erfc(a)), v_max(v_splat(0), x));
+}
+
+/* (1 + tanh z) / 2 is sigmoid(2 z). */
+INLINE vfloat v_gelu_tanh(vfloat x) {
+    const float twice_root = 1.59576912F; /* 2 sqrt(2 / pi) */
+    return v_gated(x, x * v_madd(x * x, v_splat(twice_root * 0.044715F), v_splat(twice_root)));
+}
+
+/* tanh(ln(1 + e)) = n / (n + 2), where n = e (e + 2). */
+INLINE vfloat v_mish(vfloat x) {
+    const vfloat e = v_exp_bounded(v_at_most(x, 20));
+    const vfloat n = e * (e + 2.0F);
+    return v_at_least(x, EXP_LOWEST) * (n / (n + 2.0F));
+}
+
+INLINE vfloat v_softsign(vfloat x) {
+    const vfloat bounded = v_within(x, -0x1p30F, 0x1p30F);
+    return bounded / (v_abs(bounded) + 1.0F);
+}
+
+INLINE vfloat v_hard_sigmoid(vfloat x, float alpha, float beta) {
+    return v_clamp(v_madd(x, v_splat(alpha), v_splat(beta)), 0, 1);
+}
+
+/* Each activation's result, in terms of x, alpha and beta. */
+#define ACTIVATIONS(X)                                                                             \
+    X(FPI_IDENTITY, x)                                                                             \
+    X(FPI_SIGMOID, v_sigmoid(x))                                                                   \
+    X(FPI_TANH, v_tanh(x))                                                                         \
+    X(FPI_RELU, v_max(v_splat(0), x))                                                              \
+    X(FPI_LEAKY_RELU, v_select(v_less(x, v_splat(0)), (alpha * x), x))                             \
+    X(FPI_ELU, v_elu(x, alpha))                                                                    \
+    X(FPI_SELU, (beta * v_elu(x, alpha)))                                                          \
+    X(FPI_GELU, v_gelu(x))                                                                         \
+    X(FPI_GELU_TANH, v_gelu_tanh(x))                                                               \
+    X(FPI_SILU, v_gated(x, x))                                                                     \
+    X(FPI_MISH, v_mish(x))                                                                         \
+    X(FPI_SOFTPLUS, v_max(v_splat(0), x) + v_log1p_bounded(v_exp_bounded(-v_abs(x))))              \
+    X(FPI_SOFTSIGN, v_softsign(x))                                                                 \
+    X(FPI_HARD_SIGMOID, v_hard_sigmoid(x, alpha, beta))                                            \
+    X(FPI_HARD_SWISH, v_at_least(x, -3) * v_clamp((x + 3.0F) * (1.0F / 6), 0, 1))                  \
+    X(FPI_CLIP, v_clamp(x, alpha, beta))                                                           \
+    X(FPI_EXP, v_exp(x))                                                                           \
+    X(FPI_LOG, v_log(x))                                                                           \
+    X(FPI_SQRT, v_sqrt(x))                                                                         \
+    X(FPI_ERF, v_erf(x))                                                                           \
+    X(FPI_NEG, -x)                                                                                 \
+    X(FPI_ABS, v_abs(x))                                                                           \
+    X(FPI_SIN, v_sinusoid(x, false))                                                               \
+    X(FPI_COS, v_sinusoid(x, true))
+
+typedef vfloat activation_function(vfloat x, float alpha, float beta);
+
+/* Each result is a long chain of dependent operations, so several are interleaved. */
+enum { IN_FLIGHT = 4 };
+
+/* A value's lines are adjacent, so without a bias it is one run of vectors. */
+INLINE void map_run(activation_function *function, const fpi_activation *activation,
+                    const float *source, float *target, size_t count) {
+    const float alpha = activation->alpha;
+    const float beta = activation->beta;
+    size_t i = 0;
+    for (; i + IN_FLIGHT * LANES <= count; i += IN_FLIGHT * LANES) {
+        vfloat results[IN_FLIGHT];
+        UNROLLED for (size_t v = 0; v < IN_FLIGHT; v++) {
+            results[v] = function(v_load(source + i + v * LANES), alpha, beta);
+        }
+        UNROLLED for (size_t v = 0; v < IN_FLIGHT; v++) {
+            v_store(target + i + v * LANES, results[v]);
+        }
+    }
+    for (; i < count; i += LANES) {
+        v_store(target + i, function(v_load(source + i), alpha, beta));
+    }
+}
+
+INLINE void map_biased(activation_function *function, const fpi_instruction *instruction,
+                       const fpi_tile *tile, const float *bias) {
+    const float alpha = instruction->activation.alpha;
+    const float beta = instruction->activation.beta;
+    const fpi_lines lines = fpi_tile_lines(tile, &instruction->target);
+    const size_t count = line_count(tile, &instruction->target);
+    const size_t length = line_length(tile, &instruction->target);
+    const operand_view biases = view_constant(tile, bias, instruction->target.width);
+    for (size_t line = 0; line < count; line++) {
+        float *values = lines.data + (ptrdiff_t)line * lines.stride;
+        for (size_t i = 0; i < length; i += LANES) {
+            v_store(values + i,
+                    function(v_load(values + i) + view_at(biases, line, i), alpha, beta));
+        }
+    }
+}
+
+#define DEFINE_PASSES(kind, result)                                                                \
+    INLINE vfloat function_##kind(vfloat x, float alpha, float beta) {                             \
+        (void)alpha;                                                                               \
+        (void)beta;                                                                                \
+        return result;                                                                             \
+    }                                                                                              \
+    static void run_##kind(const fpi_activation *activation, const float *source, float *target,   \
+                           size_t count) {                                                         \
+        map_run(function_##kind, activation, source, target, count);                               \
+    }                                                                                              \
+    static void biased_##kind(const fpi_instruction *instruction, const fpi_tile *tile,            \
+                              const float *bias) {                                                 \
+        map_biased(function_##kind, instruction, tile, bias);                                      \
+    }
+ACTIVATIONS(DEFINE_PASSES)
+
+#define LIST_PASSES(kind, result) [kind] = {run_##kind, biased_##kind},
+static const struct {
+    void (*run)(const fpi_activation *activation, const float *source, float *target, size_t count);
+    void (*biased)(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
+} PASSES[] = {ACTIVATIONS(LIST_PASSES)};
+
+void fpi_map(const fpi_instruction *instruction, const fpi_tile *tile, const float *source) {
+    const fpi_activation *activation = &instruction->activation;
+    const fpi_lines target = fpi_tile_lines(tile, &instruction->target);
+    if (fpi_activation_is_rowwise(activation->kind)) {
+        fpi_normalize_rows(instruction, tile, source);
+    } else if (activation->kind != FPI_IDENTITY || source != target.data) {
+        PASSES[activation->kind].run(activation, source, target.data,
+                                     line_count(tile, &instruction->target) *
+                                         (size_t)target.stride);
+    }
+}
+
+void fpi_activate(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias) {
+    const fpi_activation_kind kind = instruction->activation.kind;
+    const bool is_rowwise = fpi_activation_is_rowwise(kind);
+    if (bias != NULL) {
+        PASSES[is_rowwise ? FPI_IDENTITY : kind].biased(instruction, tile, bias);
+    }
+    if (bias == NULL || is_rowwise) {
+        fpi_map(instruction, tile, fpi_tile_lines(tile, &instruction->target).data);
+    }
+}

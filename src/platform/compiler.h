@@ -1,0 +1,40 @@
+/* All that we ask of the compiler beyond C11. GCC and Clang have it. */
+#ifndef FPI_PLATFORM_COMPILER_H
+#define FPI_PLATFORM_COMPILER_H
+
+#include <stddef.h>
+
+#define FPI_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define FPI_NEVER_INLINE __attribute__((noinline))
+#define FPI_COLD __attribute__((cold))
+#define FPI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define FPI_UNLIKELY(condition) __builtin_expect(condition, 0)
+
+/* For a typedef: a vector with the arithmetic operators, and one that may lie at any float. */
+#define FPI_VECTOR(bytes) __attribute__((vector_size(bytes)))
+#define FPI_UNALIGNED_VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
+
+/* Before a loop. */
+#define FPI_ROLLED _Pragma("GCC unroll 1")
+#if defined(FPI_SANITIZED)
+#define FPI_UNROLLED /* instrumenting the unrolled kernels takes minutes */
+#else
+#define FPI_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+/* Makes the compiler forget what it knows of a pointer or an integer. */
+#define FPI_CONCEAL(variable) __asm__ volatile("" : "+r"(variable))
+
+/* Into the second-level cache. Any address will do. */
+#define FPI_PREFETCH(address) __builtin_prefetch(address, 0, 2)
+
+/* These write the result, and tell whether it overflowed. */
+#define FPI_ADD_OVERFLOWS __builtin_add_overflow
+#define FPI_SUB_OVERFLOWS __builtin_sub_overflow
+#define FPI_MUL_OVERFLOWS __builtin_mul_overflow
+
+/* `bits` is not 0. */
+static inline size_t fpi_lowest_bit(unsigned bits) { return (size_t)__builtin_ctz(bits); }
+static inline size_t fpi_bit_count(unsigned bits) { return (size_t)__builtin_popcount(bits); }
+
+#endif

@@ -1,0 +1,1 @@
+fwdprop_add_test(cpus INTERNAL)
