@@ -18,7 +18,7 @@
 #include <stdint.h>
 
 #define FWDPROP_VERSION_MAJOR 0
-#define FWDPROP_VERSION_MINOR 1
+#define FWDPROP_VERSION_MINOR 2
 #define FWDPROP_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -52,18 +52,40 @@ typedef enum fp_status {
 /* The cause of this thread's latest failure, valid until its next one. Never NULL. */
 FWDPROP_API const char *fp_last_error(void);
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.2.0". */
 FWDPROP_API const char *fp_version(void);
+
+/* ---- Classes ---- */
+
+/* How a row gets its class. */
+typedef enum fp_decision {
+    FWDPROP_DECISION_NONE = 0,      /* a regressor */
+    FWDPROP_DECISION_ARGMAX = 1,    /* the first of the largest columns */
+    FWDPROP_DECISION_THRESHOLD = 2, /* for each column, 1 above 0.5 and else 0 */
+    FWDPROP_DECISION_SIGN = 3,      /* for each column, 1 above 0 and else 0: raw scores */
+    FWDPROP_DECISION_COMPUTED = 4   /* by nodes of the model's file; it can't be set */
+} fp_decision;
+
+typedef enum fp_label_kind {
+    FWDPROP_LABELS_NONE = 0,
+    FWDPROP_LABELS_INTEGER = 1, /* 64-bit integers, written in decimal */
+    FWDPROP_LABELS_TEXT = 2
+} fp_label_kind;
 
 /* ---- Options ----
  *
  * Wherever options are taken, NULL means the defaults. The engine, threads and vector unit that
  * no setter has chosen come from FWDPROP_ENGINE, FWDPROP_THREADS and FWDPROP_ISA in the
- * environment, read when a network is made.
+ * environment, read when a network is made. OMP_NUM_THREADS caps the default number of threads.
  */
 
 FWDPROP_API fp_status fp_options_create(fp_options **out);
 FWDPROP_API void fp_options_free(fp_options *options);
+
+/* Entries such as "FWDPROP_THREADS=2", to stand for the process's environment, which is then not
+ * read. This is for hosts whose other threads may change that environment. */
+FWDPROP_API fp_status fp_options_set_environment(fp_options *options, const char *const *entries,
+                                                 size_t count);
 
 /* "auto" (the default), "blas" or "fused". */
 FWDPROP_API fp_status fp_options_set_engine(fp_options *options, const char *engine);
@@ -87,6 +109,17 @@ FWDPROP_API fp_status fp_options_set_activations(fp_options *options, const char
 /* safetensors: the layers from input to output, such as "fc1" for the tensor "fc1.weight". */
 FWDPROP_API fp_status fp_options_set_layers(fp_options *options, const char *const *names,
                                             size_t count);
+
+/* These replace what the file or the builder says. They are as for fp_builder_set_decision and
+ * fp_builder_set_labels; FWDPROP_DECISION_NONE also drops the file's labels. */
+FWDPROP_API fp_status fp_options_set_decision(fp_options *options, fp_decision decision);
+FWDPROP_API fp_status fp_options_set_labels(fp_options *options, fp_label_kind kind,
+                                            const char *const *labels, size_t count);
+
+/* A name for each input column, in UTF-8. They are saved, and fp_network_match_columns uses them.
+ */
+FWDPROP_API fp_status fp_options_set_feature_names(fp_options *options, const char *const *names,
+                                                   size_t count);
 
 /* ---- Loading and saving ---- */
 
@@ -121,20 +154,6 @@ enum {
     /* `bias` has a value for each sending unit, so `inputs` values; every neuron gets their sum. */
     FWDPROP_DENSE_SENDER_BIAS = 2
 };
-
-/* How outputs become classes. */
-typedef enum fp_decision {
-    FWDPROP_DECISION_NONE = 0,      /* a regressor */
-    FWDPROP_DECISION_ARGMAX = 1,    /* the first of the largest columns */
-    FWDPROP_DECISION_THRESHOLD = 2, /* for each column, 1 above 0.5 and else 0 */
-    FWDPROP_DECISION_SIGN = 3       /* for each column, 1 above 0 and else 0: raw scores */
-} fp_decision;
-
-typedef enum fp_label_kind {
-    FWDPROP_LABELS_NONE = 0,
-    FWDPROP_LABELS_INTEGER = 1, /* 64-bit integers, written in decimal */
-    FWDPROP_LABELS_TEXT = 2
-} fp_label_kind;
 
 FWDPROP_API fp_status fp_builder_create(size_t input_width, fp_builder **out);
 FWDPROP_API void fp_builder_free(fp_builder *builder);
@@ -216,11 +235,19 @@ FWDPROP_API fp_status fp_forward_trace(const fp_network *net, const float *x, si
                                        float *const *z, float *const *a);
 
 /* Runs the network and writes (rows, fp_network_prediction_width) classes, which index the labels
- * if there are any; a multilabel model gives 0 or 1 for each column. NaN gives the class -1. */
+ * if there are any. Under THRESHOLD or SIGN, several outputs give 0 or 1 each, and the labels name
+ * those columns. An output that is NaN gives the class -1. */
 FWDPROP_API fp_status fp_predict(const fp_network *net, const float *x, size_t rows,
                                  int32_t *classes);
 
-/* The same decision, for outputs `y` that were already computed. */
+/* The same in one pass with the row-major outputs `y`, for `x` and `workspace` as
+ * fp_forward_strided takes them. `y` and `workspace` may be NULL. */
+FWDPROP_API fp_status fp_classify(const fp_network *net, fp_workspace *workspace, const float *x,
+                                  ptrdiff_t x_row_stride, ptrdiff_t x_column_stride, size_t rows,
+                                  float *y, int64_t *classes);
+
+/* The classes for outputs `y` that were already computed. It is FWDPROP_ERROR_UNSUPPORTED if the
+ * model's file computes them from other values, such as the scores before a softmax. */
 FWDPROP_API fp_status fp_decide(const fp_network *net, const float *y, size_t rows,
                                 int32_t *classes);
 
@@ -229,6 +256,9 @@ FWDPROP_API fp_status fp_decide(const fp_network *net, const float *y, size_t ro
 FWDPROP_API size_t fp_network_input_width(const fp_network *net);
 FWDPROP_API size_t fp_network_output_width(const fp_network *net);
 FWDPROP_API size_t fp_network_parameter_count(const fp_network *net);
+/* The work for one row: the dense steps' multiplications, and a unit for each column of each step.
+ */
+FWDPROP_API size_t fp_network_operation_count(const fp_network *net);
 
 /* What a call of `rows` rows without a workspace uses: "blas" or "fused", and how many threads. */
 FWDPROP_API const char *fp_network_engine(const fp_network *net, size_t rows);
@@ -236,7 +266,11 @@ FWDPROP_API size_t fp_network_threads(const fp_network *net, size_t rows);
 FWDPROP_API const char *fp_network_isa(const fp_network *net);
 
 FWDPROP_API fp_decision fp_network_decision(const fp_network *net);
-/* Classes for each row: 1, the output width for a multilabel model, or 0 for a regressor. */
+/* 0 if nothing says that the model is a classifier, and ARGMAX is only the default for several
+ * outputs; or if its file has classes that can't be computed, which fp_predict then explains. */
+FWDPROP_API int fp_network_decision_is_known(const fp_network *net);
+/* Classes for each row: usually 1, the output width for a multilabel model, or 0 for a regressor.
+ */
 FWDPROP_API size_t fp_network_prediction_width(const fp_network *net);
 FWDPROP_API fp_label_kind fp_network_label_kind(const fp_network *net);
 FWDPROP_API size_t fp_network_label_count(const fp_network *net);
@@ -248,9 +282,23 @@ FWDPROP_API size_t fp_network_port_count(const fp_network *net, fp_side side);
 FWDPROP_API const char *fp_network_port_name(const fp_network *net, fp_side side, size_t index);
 FWDPROP_API size_t fp_network_port_width(const fp_network *net, fp_side side, size_t index);
 
+/* The name of an input column, or NULL if the network has no feature names. */
+FWDPROP_API const char *fp_network_feature_name(const fp_network *net, size_t column);
+
+/* Finds the inputs among a table's `count` columns. Their names are the feature names or, without
+ * those, the names of the ports that are one column wide; inputs that have no name take the columns
+ * that are left, in order. A column matches if it has exactly the name or else, as the only one,
+ * differs in ASCII case, in spaces around it, or in characters that the name has as '_'.
+ *
+ * Sets `*by_name` to 1, and positions[i] to the table's column for input column i. If there are no
+ * feature names and no column matches, it sets `*by_name` to 0: the table goes by position. A
+ * missing or ambiguous column is FWDPROP_ERROR_ARGUMENT. */
+FWDPROP_API fp_status fp_network_match_columns(const fp_network *net, const char *const *columns,
+                                               size_t count, size_t *positions, int *by_name);
+
 /* A network is a list of steps; each computes Z from earlier values, then A = activation(Z). */
 FWDPROP_API size_t fp_network_step_count(const fp_network *net);
-/* "dense", "activation", "layer_norm", "columns", "concat", "sub", "mul", ... */
+/* "dense", "grouped_dense", "activation", "layer_norm", "columns", "concat", "sub", "mul", ... */
 FWDPROP_API const char *fp_network_step_kind(const fp_network *net, size_t step);
 /* Spelled as fp_builder_add_activation takes it. */
 FWDPROP_API const char *fp_network_step_activation(const fp_network *net, size_t step);
@@ -258,7 +306,7 @@ FWDPROP_API size_t fp_network_step_width(const fp_network *net, size_t step);
 /* The values that a step reads, constants aside: 0 is the input, and i + 1 is step i's A. */
 FWDPROP_API size_t fp_network_step_source_count(const fp_network *net, size_t step);
 FWDPROP_API size_t fp_network_step_source(const fp_network *net, size_t step, size_t index);
-/* A dense step's (source width, step width) weights and its bias for each neuron; else NULL. */
+/* A "dense" step's (source width, step width) weights and its bias for each neuron; else NULL. */
 FWDPROP_API const float *fp_network_step_weights(const fp_network *net, size_t step);
 FWDPROP_API const float *fp_network_step_bias(const fp_network *net, size_t step);
 

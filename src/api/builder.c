@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/chain.h"
-#include "model/interface.h"
+#include "model/classes.h"
 
 #include <stdlib.h>
 
@@ -72,13 +72,13 @@ fp_status fp_builder_add_complement(fp_builder *builder) {
 
 fp_status fp_builder_set_decision(fp_builder *builder, fp_decision decision) {
     FPI_REQUIRE_POINTER(builder);
-    return fpi_model_set_decision(&builder->model, decision);
+    return fpi_classes_set_rule(&builder->model.classes, decision);
 }
 
 fp_status fp_builder_set_labels(fp_builder *builder, fp_label_kind kind, const char *const *labels,
                                 size_t count) {
     FPI_REQUIRE_POINTER(builder);
-    return fpi_model_set_labels(&builder->model, kind, labels, count);
+    return fpi_classes_set_labels(&builder->model.classes, kind, labels, count);
 }
 
 static fp_status copy_model(const void *source, const fpi_load_options *options, fpi_model *model) {
@@ -90,14 +90,8 @@ static fp_status copy_model(const void *source, const fpi_load_options *options,
     if (built->step_count == 0) {
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "the network has no layers");
     }
-    FPI_TRY(fpi_model_init(model, built->input_width));
-    for (size_t i = 0; i < built->step_count; i++) {
-        FPI_TRY(fpi_model_add_step(model, &built->steps[i]));
-    }
-    model->has_decision = built->has_decision;
-    model->decision = built->decision;
-    return fpi_model_set_labels(model, built->label_kind, (const char *const *)built->labels.items,
-                                built->labels.count);
+    FPI_TRY(fpi_model_copy_steps(built, model));
+    return fpi_classes_adopt(&model->classes, &built->classes);
 }
 
 fp_status fp_builder_build(const fp_builder *builder, const fp_options *options, fp_network **out) {

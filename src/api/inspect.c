@@ -2,45 +2,61 @@
 #include "api/objects.h"
 
 #include "base/sizes.h"
+#include "model/matching.h"
 #include "platform/float_modes.h"
 
 size_t fp_network_input_width(const fp_network *net) {
     return net != NULL ? net->model.input_width : 0;
 }
 size_t fp_network_output_width(const fp_network *net) {
-    return net != NULL ? net->plan.output_width : 0;
+    return net != NULL ? fpi_model_output_width(&net->model) : 0;
 }
 size_t fp_network_parameter_count(const fp_network *net) {
     return net != NULL ? net->model.parameter_count : 0;
 }
 
+size_t fp_network_operation_count(const fp_network *net) {
+    size_t count = 0;
+    for (size_t i = 0; i < fp_network_step_count(net); i++) {
+        const fpi_step *step = &net->model.steps[i];
+        count += step->width * (step->kind == FPI_STEP_DENSE ? 1 + step->weights->inputs : 1);
+    }
+    return count;
+}
+
 static fpi_schedule schedule_of(const fp_network *net, size_t rows) {
     fpi_float_modes modes;
     fpi_float_modes_enter(&modes);
-    const fpi_schedule schedule = fpi_schedule_call(&net->policy, fpi_max(rows, 1), false);
+    const fpi_schedule schedule =
+        fpi_schedule_call(&net->policies[FPI_TASK_FORWARD], fpi_max(rows, 1), false);
     fpi_float_modes_leave(&modes);
     return schedule;
 }
 
 const char *fp_network_engine(const fp_network *net, size_t rows) {
-    return net == NULL ? NULL : schedule_of(net, rows).uses_blas ? "blas" : "fused";
+    return net == NULL ? NULL : schedule_of(net, rows).engine == FPI_BLAS ? "blas" : "fused";
 }
 size_t fp_network_threads(const fp_network *net, size_t rows) {
     return net != NULL ? schedule_of(net, rows).threads : 0;
 }
-const char *fp_network_isa(const fp_network *net) { return net != NULL ? net->unit->name : NULL; }
+const char *fp_network_isa(const fp_network *net) {
+    return net != NULL ? net->plan.unit->name : NULL;
+}
 
 fp_decision fp_network_decision(const fp_network *net) {
-    return net != NULL ? net->model.decision : FWDPROP_DECISION_NONE;
+    return net != NULL ? net->model.classes.decision : FWDPROP_DECISION_NONE;
+}
+int fp_network_decision_is_known(const fp_network *net) {
+    return net != NULL && net->model.classes.is_stated;
 }
 fp_label_kind fp_network_label_kind(const fp_network *net) {
-    return net != NULL ? net->model.label_kind : FWDPROP_LABELS_NONE;
+    return net != NULL ? net->model.classes.label_kind : FWDPROP_LABELS_NONE;
 }
 size_t fp_network_label_count(const fp_network *net) {
-    return net != NULL ? net->model.labels.count : 0;
+    return net != NULL ? net->model.classes.labels.count : 0;
 }
 const char *fp_network_label(const fp_network *net, size_t index) {
-    return index < fp_network_label_count(net) ? net->model.labels.items[index] : NULL;
+    return index < fp_network_label_count(net) ? net->model.classes.labels.items[index] : NULL;
 }
 
 size_t fp_network_port_count(const fp_network *net, fp_side side) {
@@ -54,9 +70,25 @@ size_t fp_network_port_width(const fp_network *net, fp_side side, size_t index) 
     return index < fp_network_port_count(net, side) ? net->model.ports[side].widths[index] : 0;
 }
 
-size_t fp_network_step_count(const fp_network *net) {
-    return net != NULL ? net->model.step_count : 0;
+const char *fp_network_feature_name(const fp_network *net, size_t column) {
+    return net != NULL && column < net->model.feature_names.count
+               ? net->model.feature_names.items[column]
+               : NULL;
 }
+
+fp_status fp_network_match_columns(const fp_network *net, const char *const *columns, size_t count,
+                                   size_t *positions, int *by_name) {
+    FPI_REQUIRE_POINTER(net);
+    FPI_REQUIRE_POINTER(positions);
+    FPI_REQUIRE_POINTER(by_name);
+    for (size_t i = 0; i < count; i++) {
+        FPI_REQUIRE_POINTER(columns);
+        FPI_REQUIRE_POINTER(columns[i]);
+    }
+    return fpi_model_match_columns(&net->model, columns, count, positions, by_name);
+}
+
+size_t fp_network_step_count(const fp_network *net) { return net != NULL ? net->model.output : 0; }
 
 /* Out of range, a step whose every field is zero. */
 static const fpi_step *step_at(const fp_network *net, size_t step) {
@@ -64,8 +96,16 @@ static const fpi_step *step_at(const fp_network *net, size_t step) {
     return step < fp_network_step_count(net) ? &net->model.steps[step] : &none;
 }
 
+/* Its weights are not what a caller expects of a dense step. */
+static bool has_groups(const fpi_step *step) {
+    return step->bias != NULL && fpi_step_groups(step) > 1;
+}
+
 const char *fp_network_step_kind(const fp_network *net, size_t step) {
-    return step < fp_network_step_count(net) ? fpi_step_kind_name(step_at(net, step)->kind) : NULL;
+    const fpi_step *found = step_at(net, step);
+    return found->width == 0   ? NULL
+           : has_groups(found) ? "grouped_dense"
+                               : fpi_step_table[found->kind].name;
 }
 const char *fp_network_step_activation(const fp_network *net, size_t step) {
     return step < fp_network_step_count(net) ? net->activation_names[step] : NULL;
@@ -74,10 +114,10 @@ size_t fp_network_step_width(const fp_network *net, size_t step) {
     return step_at(net, step)->width;
 }
 const float *fp_network_step_weights(const fp_network *net, size_t step) {
-    return step_at(net, step)->weights;
+    return fp_network_step_bias(net, step) != NULL ? step_at(net, step)->weights->numbers : NULL;
 }
 const float *fp_network_step_bias(const fp_network *net, size_t step) {
-    return step_at(net, step)->bias;
+    return has_groups(step_at(net, step)) ? NULL : step_at(net, step)->bias;
 }
 
 size_t fp_network_step_source_count(const fp_network *net, size_t step) {

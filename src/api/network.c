@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
+#include "model/classes.h"
 #include "model/interface.h"
 #include "model/passes/simplify.h"
 #include "platform/float_modes.h"
@@ -24,18 +26,28 @@ static fp_status prepare(fp_network *net, fpi_model_maker *make, const void *sou
     FPI_TRY(fpi_options_resolve(given, &options));
     fpi_model *model = &net->model;
     FPI_TRY(make(source, &options.load, model));
+    FPI_TRY(fpi_classes_adopt(&model->classes, &options.classes));
+    if (options.feature_names.count > 0) {
+        FPI_TRY(fpi_model_set_feature_names(model, &options.feature_names));
+    }
     FPI_TRY(fpi_model_simplify(model));
-    FPI_TRY(fpi_model_finish(model));
-    FPI_TRY(
-        fpi_plan_init(&net->plan, model, options.unit->kernels, options.engine != FPI_ENGINE_BLAS));
-    net->unit = options.unit;
-    net->policy = fpi_policy_make(&net->plan, options.unit, options.engine, options.threads);
+    FPI_TRY(fpi_model_name_ports(model));
+    FPI_TRY(fpi_model_finish_classes(model));
+    FPI_TRY(fpi_plan_init(&net->plan, model, options.unit, options.engine != FPI_ONLY_BLAS));
+    for (size_t task = 0; task < FPI_TASKS && net->plan.programs[task].count > 0; task++) {
+        net->policies[task] = fpi_policy_make(&net->plan.programs[task], options.unit,
+                                              options.engine, options.threads);
+        net->small_calls[task] = fpi_find_small_calls(&net->policies[task]);
+        net->workspace_floats =
+            fpi_max(net->workspace_floats,
+                    task != FPI_TASK_DECIDE ? net->policies[task].workspace_floats : 0);
+    }
 
-    net->activation_names = fpi_allocate_zeroed(model->step_count, sizeof *net->activation_names);
+    net->activation_names = fpi_allocate_zeroed(model->output, sizeof *net->activation_names);
     if (net->activation_names == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
-    for (size_t i = 0; i < model->step_count; i++) {
+    for (size_t i = 0; i < model->output; i++) {
         fpi_activation_format(model->steps[i].activation, net->activation_names[i]);
     }
     return FWDPROP_OK;

@@ -2,6 +2,7 @@
 #ifndef FPI_API_OBJECTS_H
 #define FPI_API_OBJECTS_H
 
+#include "base/error.h"
 #include "engines/plan.h"
 #include "engines/schedule.h"
 #include "formats/load.h"
@@ -9,19 +10,35 @@
 
 struct fp_options {
     bool has_engine;
-    fpi_engine engine;
+    fpi_engine_choice engine;
     size_t threads;       /* 0 if not set */
     const fpi_unit *unit; /* NULL if not set */
+    bool has_environment;
+    fpi_names environment;
     fpi_load_options load;
+    fpi_classes classes;
+    fpi_names feature_names;
 };
 
 struct fp_network {
+    fpi_small_calls small_calls[FPI_TASKS];
+    fpi_policy policies[FPI_TASKS];
+    size_t workspace_floats;
     fpi_plan plan;
-    fpi_policy policy;
-    const fpi_unit *unit;
     fpi_model model;
     char (*activation_names)[FPI_ACTIVATION_TEXT_SIZE];
 };
+
+struct fp_workspace {
+    float *scratch;
+    size_t floats;
+};
+
+static inline fp_status fpi_workspace_check(const fp_workspace *workspace, const fp_network *net) {
+    return workspace == NULL || workspace->floats >= net->workspace_floats
+               ? FWDPROP_OK
+               : FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "the workspace was made for a smaller network");
+}
 
 /* Copies `options`, which may be NULL, and fills in what is not set. The copy owns nothing. */
 fp_status fpi_options_resolve(const fp_options *options, fp_options *resolved);

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 1024 };
-
-static _Thread_local char message[MESSAGE_SIZE];
+static _Thread_local char message[FPI_MESSAGE_SIZE];
 
 void fpi_error_set(const char *format, ...) {
     va_list arguments;
@@ -16,11 +14,11 @@ void fpi_error_set(const char *format, ...) {
 }
 
 void fpi_error_prefix(const char *format, ...) {
-    char cause[MESSAGE_SIZE];
+    char cause[FPI_MESSAGE_SIZE];
     memcpy(cause, message, sizeof cause);
 
     /* A long context, such as a path, must leave room for the cause. */
-    char context[MESSAGE_SIZE / 2];
+    char context[FPI_MESSAGE_SIZE / 2];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(context, sizeof context, format, arguments);

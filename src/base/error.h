@@ -6,6 +6,8 @@
 
 #include <fwdprop.h>
 
+enum { FPI_MESSAGE_SIZE = 1024 };
+
 FPI_COLD FPI_PRINTF(1) void fpi_error_set(const char *format, ...);
 
 /* Puts "context: " before the current message. */

@@ -19,19 +19,28 @@ typedef struct {
 
 #define NO_SLOT SIZE_MAX
 
-/* Rows a multiple of 4 KiB apart would all compete for one set of the first-level cache. */
-static size_t row_stride(size_t width, size_t lanes) {
-    const size_t stride = fpi_round_up(width, lanes);
+static size_t padded_stride(size_t floats, size_t lanes) {
+    /* Rows a multiple of 4 KiB apart would all compete for one set of the first-level cache. */
+    const size_t stride = fpi_round_up(floats, lanes);
     return stride % 1024 == 0 ? stride + FPI_LINE_FLOATS : stride;
 }
 
-static bool can_overwrite(const fpi_step *step, const fpi_operand *operand) {
-    return operand->width == step->width &&
-           (fpi_step_is_elementwise(step->kind) || step->kind == FPI_STEP_ACTIVATION ||
-            step->kind == FPI_STEP_LAYER_NORM);
+static size_t row_stride(const fpi_step *step, const fpi_place *places, size_t lanes) {
+    if (step->kind == FPI_STEP_ACTIVATION) {
+        return places[step->operands->value].row_stride; /* it takes all rows as one run */
+    }
+    /* A dense step writes whole vectors from the start of its last group. */
+    const size_t last = step->kind == FPI_STEP_DENSE ? step->weights->outputs : step->width;
+    return padded_stride(step->width - last + fpi_round_up(last, lanes), lanes);
+}
+
+static bool can_overwrite(const fpi_step *step, const fpi_place *target, const fpi_place *operand) {
+    return fpi_step_has(step->kind, FPI_IN_PLACE) && operand->width == target->width &&
+           operand->row_stride == target->row_stride;
 }
 
 static void count_reads(const fpi_model *model, value_use *uses) {
+    uses[model->output].reads_left++; /* it is stored after the steps that give the classes */
     for (size_t i = 0; i < model->step_count; i++) {
         const fpi_step *step = &model->steps[i];
         for (size_t j = 0; j < step->operand_count; j++) {
@@ -43,7 +52,8 @@ static void count_reads(const fpi_model *model, value_use *uses) {
 }
 
 /* Returns the number of slots. The input has slot 0. */
-static size_t assign_slots(const fpi_model *model, value_use *uses, slot *slots) {
+static size_t assign_slots(const fpi_model *model, const fpi_place *places, value_use *uses,
+                           slot *slots) {
     size_t count = 1;
     size_t first_free = NO_SLOT;
     for (size_t i = 0; i < model->step_count; i++) {
@@ -57,7 +67,7 @@ static size_t assign_slots(const fpi_model *model, value_use *uses, slot *slots)
                 continue;
             }
             const size_t freed = uses[operand->value].slot;
-            if (chosen == NO_SLOT && can_overwrite(step, operand)) {
+            if (chosen == NO_SLOT && can_overwrite(step, &places[i + 1], &places[operand->value])) {
                 chosen = freed;
             } else {
                 slots[freed].next_free = *earlier_free;
@@ -75,23 +85,26 @@ static size_t assign_slots(const fpi_model *model, value_use *uses, slot *slots)
 }
 
 static void lay_out(const fpi_model *model, size_t lanes, value_use *uses, slot *slots,
-                    fpi_place *places, size_t scratch_width[FPI_LAYOUTS]) {
+                    fpi_place *places) {
+    places[FPI_INPUT_VALUE] = (fpi_place){.width = model->input_width,
+                                          .row_stride = padded_stride(model->input_width, lanes),
+                                          .is_input = true};
+    for (size_t i = 0; i < model->step_count; i++) {
+        places[i + 1] = (fpi_place){.width = model->steps[i].width,
+                                    .row_stride = row_stride(&model->steps[i], places, lanes)};
+    }
     count_reads(model, uses);
-    const size_t slot_count = assign_slots(model, uses, slots);
+    const size_t slot_count = assign_slots(model, places, uses, slots);
     for (fpi_value value = 0; value <= model->step_count; value++) {
-        const size_t width = fpi_model_width(model, value);
-        places[value] = (fpi_place){.width = width,
-                                    .row_stride = row_stride(width, lanes),
-                                    .is_input = value == FPI_INPUT_VALUE};
+        const size_t width = places[value].width;
         size_t *widths = slots[uses[value].slot].width;
         widths[FPI_BY_ROW] = fpi_max(widths[FPI_BY_ROW], places[value].row_stride);
         widths[FPI_BY_COLUMN] = fpi_max(widths[FPI_BY_COLUMN], width);
     }
     for (size_t layout = 0; layout < FPI_LAYOUTS; layout++) {
-        scratch_width[layout] = 0;
-        for (size_t i = 0; i < slot_count; i++) {
-            slots[i].offset[layout] = scratch_width[layout];
-            scratch_width[layout] += slots[i].width[layout];
+        for (size_t i = 0, offset = 0; i < slot_count; i++) {
+            slots[i].offset[layout] = offset;
+            offset += slots[i].width[layout];
         }
         for (fpi_value value = 0; value <= model->step_count; value++) {
             places[value].offset[layout] = slots[uses[value].slot].offset[layout];
@@ -99,13 +112,12 @@ static void lay_out(const fpi_model *model, size_t lanes, value_use *uses, slot 
     }
 }
 
-fp_status fpi_assign_places(const fpi_model *model, size_t lanes, fpi_place *places,
-                            size_t scratch_width[FPI_LAYOUTS]) {
+fp_status fpi_assign_places(const fpi_model *model, size_t lanes, fpi_place *places) {
     value_use *uses = fpi_allocate_zeroed(model->step_count + 1, sizeof *uses);
     slot *slots = fpi_allocate_zeroed(model->step_count + 1, sizeof *slots);
     const bool has_memory = uses != NULL && slots != NULL;
     if (has_memory) {
-        lay_out(model, lanes, uses, slots, places, scratch_width);
+        lay_out(model, lanes, uses, slots, places);
     }
     free(uses);
     free(slots);

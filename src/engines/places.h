@@ -5,8 +5,7 @@
 #include "kernels/kernels.h"
 #include "model/model.h"
 
-/* Fills `places`, one for each value, and the floats that they need for each row. */
-fp_status fpi_assign_places(const fpi_model *model, size_t lanes, fpi_place *places,
-                            size_t scratch_width[FPI_LAYOUTS]);
+/* Fills `places`, one for each value. */
+fp_status fpi_assign_places(const fpi_model *model, size_t lanes, fpi_place *places);
 
 #endif

@@ -1,11 +1,12 @@
 #include "engines/plan.h"
 
+#include "base/float_range.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "engines/places.h"
+#include "engines/sgemm.h"
+#include "model/classes.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +14,7 @@
 typedef struct {
     float *memory;
     size_t used;
-    const fpi_kernels *kernels;
-    bool needs_panels;
+    bool runs_fused;
 } packer;
 
 static float *take(packer *pack, size_t count) {
@@ -23,56 +23,71 @@ static float *take(packer *pack, size_t count) {
     return part;
 }
 
-static void copy_padded(float *target, const float *source, size_t count, size_t padded) {
-    memcpy(target, source, count * sizeof(float));
-    if (padded > count) {
-        memset(target + count, 0, (padded - count) * sizeof(float));
-    }
-}
-
-/* Subnormal constants are flushed, for the reason that fpi_program gives. */
-static const float *pack_vector(packer *pack, const float *source, size_t count) {
+/* Zeros follow, to a whole cache line. Subnormals are flushed, for the reason that fpi_program
+ * gives. */
+static const float *pack_constant(packer *pack, const float *source, size_t count) {
     float *target = take(pack, count);
     if (target != NULL) {
-        copy_padded(target, source, count, fpi_round_up(count, FPI_LINE_FLOATS));
-        for (size_t i = 0; i < count; i++) {
-            target[i] = fabsf(target[i]) < FLT_MIN ? copysignf(0, target[i]) : target[i];
-        }
+        memset(target, 0, fpi_round_up(count, FPI_LINE_FLOATS) * sizeof *target);
+        fpi_floats_flush(memcpy(target, source, count * sizeof *target), count);
     }
     return target;
 }
 
-static const float *pack_panels(packer *pack, const fpi_step *dense) {
-    const size_t depth = dense->operands[0].width;
-    const size_t lanes = pack->kernels->lanes;
-    const size_t panel_width = pack->kernels->panel_width;
-    float *panels = take(pack, depth * fpi_round_up(dense->width, lanes));
-    /* A band of rows at a time, so that reads and writes both come in long runs. */
-    const size_t band = 16;
-    for (size_t top = 0; top < depth && panels != NULL; top += band) {
-        for (size_t column = 0; column < dense->width; column += panel_width) {
-            const size_t width = fpi_min(panel_width, dense->width - column);
-            const size_t padded = fpi_round_up(width, lanes);
-            for (size_t row = top; row < fpi_min(top + band, depth); row++) {
-                copy_padded(panels + column * depth + row * padded,
-                            dense->weights + row * dense->width + column, width, padded);
-            }
+static const float *pack_bias(packer *pack, const fpi_layer *layer, const float *bias) {
+    const size_t width = layer->groups * layer->neurons;
+    const size_t padded = fpi_round_up(
+        width - layer->neurons + fpi_round_up(layer->neurons, FPI_LINE_FLOATS), FPI_LINE_FLOATS);
+    float *target = take(pack, padded);
+    if (target != NULL) {
+        memset(target, 0, padded * sizeof *target);
+        for (size_t group = 0; group < layer->groups; group++) {
+            memcpy(target + group * layer->neurons,
+                   bias + group / layer->groups_per_matrix * layer->neurons,
+                   layer->neurons * sizeof *target);
         }
+        fpi_floats_flush(target, width);
     }
-    return panels;
+    return target;
 }
 
-/* Zero times infinity is NaN, so such a term can't be skipped. */
-static bool may_skip_zeros(const fpi_step *dense) {
-    const size_t count = dense->operands->width * dense->width;
-    if (dense->width < 96 || count < 16384) {
-        return false;
+static void pack_weights(packer *pack, const fpi_layer *layer, fpi_packed *packed) {
+    if (packed->kernel->pack == NULL) {
+        return;
     }
-    int is_finite = 1;
-    for (size_t i = 0; i < count; i++) {
-        is_finite &= fabsf(dense->weights[i]) <= FLT_MAX;
+    packed->matrix_bytes = packed->kernel->matrix_bytes(layer->depth, layer->neurons);
+    float *memory =
+        take(pack, fpi_divide_up(layer->matrices * packed->matrix_bytes, sizeof(float)));
+    packed->data = memory;
+    if (memory != NULL) {
+        packed->kernel->pack(layer, memory, packed);
     }
-    return is_finite;
+}
+
+static void write_layer(const fpi_plan *plan, const fpi_step *step, packer *pack,
+                        fpi_layer *layer) {
+    const fpi_weights *weights = step->weights;
+    *layer = (fpi_layer){.depth = weights->inputs,
+                         .neurons = weights->outputs,
+                         .groups = fpi_step_groups(step),
+                         .matrices = weights->matrices,
+                         .groups_per_matrix = fpi_step_groups(step) / weights->matrices,
+                         .segment = fpi_segment_length(weights->inputs, weights->outputs),
+                         .weights = weights->numbers};
+    if (step->kind != FPI_STEP_DENSE) {
+        return;
+    }
+    layer->bias = pack_bias(pack, layer, step->bias);
+    const fpi_layer *first = &plan->instructions[weights->first_user - 1].layer;
+    if (first != layer && first->packed[FPI_FUSED].kernel != NULL) {
+        memcpy(layer->packed, first->packed, sizeof layer->packed);
+        return;
+    }
+    layer->packed[FPI_FUSED].kernel = fpi_unit_dense_kernel(plan->unit);
+    layer->packed[FPI_BLAS].kernel = &fpi_sgemm;
+    for (size_t engine = pack->runs_fused ? FPI_FUSED : FPI_BLAS; engine < FPI_ENGINES; engine++) {
+        pack_weights(pack, layer, &layer->packed[engine]);
+    }
 }
 
 static bool are_adjacent(const uint32_t *columns, size_t count) {
@@ -87,10 +102,6 @@ static bool are_adjacent(const uint32_t *columns, size_t count) {
 static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi_place *places,
                                packer *pack) {
     fpi_place *operands = plan->operands;
-    plan->program = (fpi_program){.instructions = plan->instructions,
-                                  .count = model->step_count,
-                                  .input = places[FPI_INPUT_VALUE],
-                                  .only_dense_reads_input = true};
     for (size_t i = 0; i < model->step_count; i++) {
         const fpi_step *step = &model->steps[i];
         fpi_instruction *instruction = &plan->instructions[i];
@@ -100,32 +111,57 @@ static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi
                               .target = places[i + 1],
                               .operands = operands,
                               .operand_count = step->operand_count,
-                              .weights = step->weights,
                               .columns = step->columns,
                               .columns_are_adjacent =
                                   step->columns != NULL && are_adjacent(step->columns, step->width),
                               .epsilon = step->epsilon};
-        if (step->kind == FPI_STEP_DENSE) {
-            instruction->segment = fpi_segment_length(step->operands->width, step->width);
-            instruction->may_skip_zeros =
-                pack->memory != NULL && pack->needs_panels && may_skip_zeros(step);
-            instruction->bias = pack_vector(pack, step->bias, step->width);
-            instruction->panels = pack->needs_panels ? pack_panels(pack, step) : NULL;
+        if (step->weights != NULL) {
+            write_layer(plan, step, pack, &instruction->layer);
         }
-        for (size_t j = 0; j < step->operand_count; j++, operands++) {
+        for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
-            *operands =
-                operand->constant == NULL
-                    ? places[operand->value]
-                    : (fpi_place){.constant = pack_vector(pack, operand->constant, operand->width),
-                                  .width = operand->width};
-            if (operands->is_input && step->kind != FPI_STEP_DENSE) {
-                plan->program.only_dense_reads_input = false;
-                plan->program.flushes_input |=
-                    step->kind < FPI_STEP_ADD || step->kind > FPI_STEP_DIV;
+            *operands++ = operand->constant == NULL
+                              ? places[operand->value]
+                              : (fpi_place){.constant = pack_constant(pack, operand->constant,
+                                                                      operand->width),
+                                            .width = operand->width};
+        }
+    }
+}
+
+static void make_room(fpi_program *program, const fpi_place *place) {
+    size_t *width = program->scratch_width;
+    width[FPI_BY_ROW] = fpi_max(width[FPI_BY_ROW], place->offset[FPI_BY_ROW] + place->row_stride);
+    width[FPI_BY_COLUMN] =
+        fpi_max(width[FPI_BY_COLUMN], place->offset[FPI_BY_COLUMN] + place->width);
+}
+
+/* The steps after the value `start`, up to `end`; or none, if they read an earlier value. */
+static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, const fpi_place *places,
+                              fpi_value start, fpi_value end) {
+    fpi_program program = {.instructions = plan->instructions + start,
+                           .count = end - start,
+                           .input = places[start],
+                           .output = places[model->output],
+                           .class_count = end > model->output ? fpi_model_class_count(model) : 0,
+                           .only_dense_reads_input = start == FPI_INPUT_VALUE};
+    make_room(&program, &program.input);
+    for (size_t i = start; i < end; i++) {
+        const fpi_step *step = &model->steps[i];
+        make_room(&program, &places[i + 1]);
+        for (size_t j = 0; j < step->operand_count; j++) {
+            const fpi_operand *operand = &step->operands[j];
+            if (operand->constant == NULL && operand->value < start) {
+                return (fpi_program){0};
+            }
+            if (operand->constant == NULL && operand->value == start &&
+                step->kind != FPI_STEP_DENSE) {
+                program.only_dense_reads_input = false;
+                program.flushes_input |= !fpi_step_has(step->kind, FPI_ARITHMETIC);
             }
         }
     }
+    return program;
 }
 
 static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places, packer *pack) {
@@ -136,7 +172,7 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
     plan->instructions = fpi_allocate_zeroed(model->step_count, sizeof *plan->instructions);
     plan->operands = fpi_allocate_zeroed(operand_count, sizeof *plan->operands);
     if (places == NULL || plan->instructions == NULL || plan->operands == NULL ||
-        fpi_assign_places(model, plan->kernels->lanes, places, plan->scratch_width) != FWDPROP_OK) {
+        fpi_assign_places(model, plan->unit->kernels->lanes, places) != FWDPROP_OK) {
         return FWDPROP_ERROR_MEMORY;
     }
     write_instructions(plan, model, places, pack);
@@ -147,16 +183,23 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
     pack->memory = plan->numbers;
     pack->used = 0;
     write_instructions(plan, model, places, pack);
+
+    plan->programs[FPI_TASK_FORWARD] =
+        program_of(plan, model, places, FPI_INPUT_VALUE, model->output);
+    if (model->step_count > model->output) {
+        plan->programs[FPI_TASK_CLASSIFY] =
+            program_of(plan, model, places, FPI_INPUT_VALUE, model->step_count);
+        plan->programs[FPI_TASK_DECIDE] =
+            program_of(plan, model, places, model->output, model->step_count);
+    }
     return FWDPROP_OK;
 }
 
-fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_kernels *kernels,
-                        bool needs_panels) {
-    plan->kernels = kernels;
-    plan->output_width = fpi_model_output_width(model);
+fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *unit,
+                        bool runs_fused) {
+    plan->unit = unit;
     fpi_place *places = fpi_allocate_zeroed(model->step_count + 1, sizeof *places);
-    const fp_status status =
-        fill(plan, model, places, &(packer){.kernels = kernels, .needs_panels = needs_panels});
+    const fp_status status = fill(plan, model, places, &(packer){.runs_fused = runs_fused});
     free(places);
     return status;
 }

@@ -3,23 +3,29 @@
 #ifndef FPI_ENGINES_PLAN_H
 #define FPI_ENGINES_PLAN_H
 
-#include "kernels/kernels.h"
+#include "kernels/units.h"
 #include "model/model.h"
 
+/* What a call can ask for. Each is a range of the same instructions. */
+typedef enum {
+    FPI_TASK_FORWARD,  /* the outputs */
+    FPI_TASK_CLASSIFY, /* the classes too */
+    FPI_TASK_DECIDE,   /* the classes, from the outputs */
+    FPI_TASKS
+} fpi_task;
+
 typedef struct {
-    const fpi_kernels *kernels;
-    fpi_program program;
-    size_t output_width;
-    size_t scratch_width[FPI_LAYOUTS]; /* floats for each row of a tile's span */
+    const fpi_unit *unit;
+    fpi_program programs[FPI_TASKS]; /* one that the model does not allow has no instructions */
 
     fpi_instruction *instructions;
     fpi_place *operands;
-    float *numbers; /* panels, biases and constants, in the order of their use */
+    float *numbers; /* packed weights, biases and constants, in the order of their use */
 } fpi_plan;
 
-/* `plan` starts zeroed and `model` is simplified. Only the fused engine `needs_panels`. */
-fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_kernels *kernels,
-                        bool needs_panels);
+/* `plan` starts zeroed and `model` is finished. Weights are packed only if it `runs_fused`. */
+fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *unit,
+                        bool runs_fused);
 void fpi_plan_clear(fpi_plan *plan);
 
 #endif

@@ -1,49 +1,59 @@
-/* Runs a plan over any number of rows: tile by tile, on either engine, on one thread or several. */
+/* Runs a program over any number of rows: tile by tile, on either engine, on one thread or several.
+ */
 #ifndef FPI_ENGINES_RUN_H
 #define FPI_ENGINES_RUN_H
 
 #include "base/memory.h"
-#include "engines/plan.h"
 #include "engines/schedule.h"
+#include "platform/compiler.h"
 #include "platform/float_modes.h"
+
+#include <fwdprop.h>
 
 #include <stdalign.h>
 
 /* A checked call of at least one row. */
 typedef struct {
-    const fpi_plan *plan;
     const fpi_policy *policy;
     size_t rows;
     fpi_matrix x;
-    fpi_matrix y;     /* no data for a trace */
+    fpi_matrix y; /* no data if it is not wanted */
+    fpi_class_matrix classes;
     float *workspace; /* policy->workspace_floats, or NULL */
     float *const *z;  /* a trace's, as fp_forward_trace takes them */
     float *const *a;
 } fpi_call;
 
-/* Fails only for lack of memory, and then before it writes anything. */
-fp_status fpi_engine_run(const fpi_call *call);
+/* These fail only for lack of memory, and then before they write anything. The second is for
+ * measuring other schedules, and needs the modes of platform/float_modes.h. */
+fp_status fpi_run(const fpi_call *call);
+fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule);
 
-/* What fpi_engine_run would do for up to policy->plain_rows contiguous rows, without the set-up
- * that would rival the work. `workspace` may be NULL. */
-static inline void fpi_engine_run_plain(const fpi_plan *plan, const fpi_policy *policy,
-                                        const float *x, size_t rows, float *y, float *workspace) {
+/* A tile of the call's first `rows`. */
+FPI_ALWAYS_INLINE fpi_tile fpi_first_tile(const fpi_call *call, fpi_layout layout, size_t rows,
+                                          float *scratch) {
+    const fpi_policy *policy = call->policy;
+    return (fpi_tile){.kernels = policy->kernels,
+                      .layout = layout,
+                      .rows = rows,
+                      .span = fpi_span(layout, rows, policy->lanes),
+                      .scratch = scratch,
+                      .x = call->x,
+                      .y = call->y,
+                      .classes = call->classes,
+                      .reads_x_in_place = layout == FPI_BY_ROW &&
+                                          policy->program->only_dense_reads_input &&
+                                          call->x.column_stride == 1};
+}
+
+/* What fpi_run would do for a small call, without the set-up that would rival the work. */
+FPI_ALWAYS_INLINE void fpi_run_small(const fpi_call *call, fpi_small_calls small) {
     alignas(FPI_CACHE_LINE) float stack[FPI_STACK_FLOATS];
-    fpi_tile tile;
-    tile.layout = (fpi_layout)(policy->plain_layouts >> (rows - 1) & 1);
-    tile.rows = rows;
-    tile.span = fpi_span(tile.layout, rows, policy->lanes);
-    tile.scratch = workspace != NULL ? workspace : stack;
-    tile.x = fpi_row_major(x, plan->program.input.width);
-    tile.y = fpi_row_major(y, plan->output_width);
-    tile.reads_x_in_place = tile.layout == FPI_BY_ROW && plan->program.only_dense_reads_input;
-
-    tile.upcoming_bytes = 0;
-    tile.run_dense = NULL;
-    tile.observe = NULL;
+    fpi_tile tile = fpi_first_tile(call, (fpi_layout)(small.layouts >> (call->rows - 1) & 1),
+                                   call->rows, call->workspace != NULL ? call->workspace : stack);
     fpi_float_modes modes;
     fpi_float_modes_enter(&modes);
-    plan->kernels->run(&plan->program, &tile);
+    tile.kernels->run(call->policy->program, &tile);
     fpi_float_modes_leave(&modes);
 }
 

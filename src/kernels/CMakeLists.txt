@@ -1,31 +1,40 @@
-target_sources(fwdprop_objects PRIVATE units.c)
+target_sources(fwdprop_objects PRIVATE units.c evaluate.c dense/groups.c)
+# With no default in a switch, an operation that lacks a case stops every build.
+target_compile_options(fwdprop_objects PRIVATE -Werror=switch)
 
 if(CMAKE_C_FLAGS MATCHES "sanitize=")
   target_compile_definitions(fwdprop_objects PRIVATE FPI_SANITIZED)
 endif()
 
-file(GLOB unit_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS run.c */*.c)
+# Compiles one source over a unit's vector layer, as VARIANT. Its flags reach no other code.
+function(add_kernel source unit variant)
+  get_filename_component(name ${source} NAME)
+  set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${variant}_${name})
+  file(CONFIGURE OUTPUT ${wrapper} CONTENT
+       "#define FPI_UNIT_${unit}\n#include \"kernels/${source}\" // NOLINT\n")
+  set(options -fno-math-errno ${ARGN})
+  if(name STREQUAL activations.c AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # On x86, GCC otherwise leaves independent chains one after another.
+    list(APPEND options -fschedule-insns -fsched-pressure)
+  endif()
+  target_sources(fwdprop_objects PRIVATE ${wrapper})
+  set_source_files_properties(${wrapper} TARGET_DIRECTORY fwdprop_objects PROPERTIES
+                              COMPILE_OPTIONS "${options}")
+endfunction()
 
-# Compiles unit/ once more, for one vector unit. Its flags reach no other code.
+file(GLOB unit_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     run.c elementwise/*.c rows/*.c io/*.c dense/float32.c)
+
 function(add_vector_unit unit)
   foreach(source ${unit_sources})
-    get_filename_component(name ${source} NAME)
-    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${unit}_${name})
-    file(CONFIGURE OUTPUT ${wrapper} CONTENT
-         "#define FPI_UNIT_${unit}\n#include \"kernels/${source}\" // NOLINT\n")
-    set(options -fno-math-errno ${ARGN})
-    if(name STREQUAL activations.c AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-      # On x86, GCC otherwise leaves independent chains one after another.
-      list(APPEND options -fschedule-insns -fsched-pressure)
-    endif()
-    target_sources(fwdprop_objects PRIVATE ${wrapper})
-    set_source_files_properties(${wrapper} TARGET_DIRECTORY fwdprop_objects PROPERTIES
-                                COMPILE_OPTIONS "${options}")
+    add_kernel(${source} ${unit} ${unit} ${ARGN})
   endforeach()
 endfunction()
 
 add_vector_unit(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set_source_files_properties(units.c TARGET_DIRECTORY fwdprop_objects PROPERTIES
+                              COMPILE_DEFINITIONS FPI_HAS_X86_UNITS)
   add_vector_unit(avx2 -mavx2 -mfma)
   if(FWDPROP_EMULATE_AVX512)
     target_compile_definitions(fwdprop_objects PRIVATE FPI_EMULATE_AVX512)
@@ -34,5 +43,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     add_vector_unit(avx512 -mavx512f -mfma -mprefer-vector-width=512)
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set_source_files_properties(units.c TARGET_DIRECTORY fwdprop_objects PROPERTIES
+                              COMPILE_DEFINITIONS FPI_HAS_ARM_UNITS)
   add_vector_unit(neon)
 endif()

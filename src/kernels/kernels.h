@@ -26,33 +26,54 @@ typedef struct {
     bool is_input;
 } fpi_place;
 
+typedef enum { FPI_FUSED, FPI_BLAS, FPI_ENGINES } fpi_engine;
+
+typedef struct fpi_dense_kernel fpi_dense_kernel;
+
+/* A dense step's matrices, as one kernel has them. */
+typedef struct {
+    const fpi_dense_kernel *kernel;
+    const void *data;
+    size_t matrix_bytes;
+    bool may_skip_zeros;
+} fpi_packed;
+
+/* A stack of (depth, neurons) matrices, each for an equal run of groups. For a look-up, the one
+ * matrix is the table. */
+typedef struct {
+    size_t depth;
+    size_t neurons;
+    size_t groups;
+    size_t matrices;
+    size_t groups_per_matrix;
+    size_t segment; /* fpi_segment_length */
+    const float *weights;
+    const float *bias; /* for each column of the step, and a vector of padding */
+    fpi_packed packed[FPI_ENGINES];
+} fpi_layer;
+
 /* A model's step, with its places. */
 typedef struct {
     fpi_step_kind kind;
     fpi_activation activation;
-    fpi_place target; /* may be an operand's place, unless the step moves columns or is dense */
+    fpi_place target; /* may be an operand's place, if the step is FPI_IN_PLACE */
     const fpi_place *operands;
     size_t operand_count;
 
-    const float *weights; /* dense: (operand width, target width) */
-    /* The same in panels of panel_width columns, each row-major. The last is as narrow as whole
-     * vectors allow. */
-    const float *panels;
-    const float *bias; /* padded to whole vectors */
-
-    size_t segment;      /* fpi_segment_length */
-    bool may_skip_zeros; /* it is large, has one segment, and all its weights are finite */
-
+    fpi_layer layer;
     const uint32_t *columns;
     bool columns_are_adjacent;
     float epsilon;
 } fpi_instruction;
 
 typedef struct {
-    const fpi_instruction *instructions; /* the last one gives the output */
+    const fpi_instruction *instructions;
     size_t count;
     fpi_place input;
-    bool only_dense_reads_input; /* then rows can be read where they lie */
+    fpi_place output;
+    size_t class_count;                /* if not 0, the last instruction gives classes */
+    size_t scratch_width[FPI_LAYOUTS]; /* floats for each row of a tile's span */
+    bool only_dense_reads_input;       /* then rows can be read where they lie */
     /* Arithmetic flushes a subnormal, but whether selecting one does depends on the unit and the
      * compiler. So unless only arithmetic reads the input, it is flushed as it comes in. */
     bool flushes_input;
@@ -78,27 +99,54 @@ typedef struct {
     ptrdiff_t stride;
 } fpi_lines;
 
-typedef struct fpi_tile fpi_tile;
+/* The caller's row-major classes, of int32_t or int64_t. */
+typedef struct {
+    void *data;
+    size_t class_size;
+} fpi_class_matrix;
 
+/* One of a layer's matrices times `count` vectors, for the neurons from `first` to `end`. By row
+ * the vectors are lines. By column they lie across the lanes, and all neurons are computed. */
+typedef struct {
+    fpi_lines source;
+    fpi_lines target;
+    size_t count;
+    size_t matrix;
+    const float *bias;
+    size_t first; /* a multiple of the kernel's neuron_step */
+    size_t end;
+} fpi_product;
+
+typedef struct fpi_tile fpi_tile;
+typedef struct fpi_kernels fpi_kernels;
+
+/* A zeroed field asks for nothing. */
 struct fpi_tile {
+    const fpi_kernels *kernels;
+    fpi_engine engine;
     fpi_layout layout;
     size_t rows;
     size_t span; /* rows, rounded up to whole vectors if by column */
     float *scratch;
     fpi_matrix x; /* only read */
     fpi_matrix y;
+    fpi_class_matrix classes;
     bool reads_x_in_place;
 
     /* Input that a later tile will need; dense steps fetch it into cache as they work. */
     const char *upcoming;
     size_t upcoming_bytes;
 
-    /* If set, this runs a dense instruction, activation included, in place of the kernels. */
-    void (*run_dense)(const fpi_instruction *dense, fpi_tile *tile);
-    /* If set, this sees each result before and after its activation, and y is not written. */
+    const struct fpi_tile_hooks *hooks;
+};
+
+typedef struct fpi_tile_hooks {
+    /* Has several threads run the kernel's `multiply`, each on some of the neurons. */
+    void (*share)(const fpi_instruction *dense, fpi_tile *tile, const fpi_product *product);
+    /* Sees each result before and after its activation. */
     void (*observe)(const fpi_instruction *instruction, const fpi_tile *tile, bool is_activated);
     const void *context;
-};
+} fpi_tile_hooks;
 
 /* `lanes` is a power of two. */
 static inline size_t fpi_span(fpi_layout layout, size_t rows, size_t lanes) {
@@ -118,39 +166,18 @@ static inline fpi_lines fpi_dense_source(const fpi_tile *tile, const fpi_instruc
                : fpi_tile_lines(tile, dense->operands);
 }
 
-enum { FPI_NARROW_WIDTH = 32 };
-
-/* A narrow layer has too few sums to hide the latency of an FMA, so each is split into segments
- * that the CPU can overlap. This depends on nothing but the shape, as it sets the order of sums. */
-static inline size_t fpi_segment_length(size_t depth, size_t width) {
-    enum { SEGMENT = 16 };
-    return width <= FPI_NARROW_WIDTH && depth >= 2 * SEGMENT ? SEGMENT : depth;
-}
-
-/* The dense kernel's main block is this many lines by one panel. */
-enum { FPI_BLOCK_LINES = 6, FPI_TALL_BLOCK_LINES = 2 * FPI_BLOCK_LINES };
-
-/* A block of half a panel or less is twice as tall, to have enough independent sums in flight. */
-static inline size_t fpi_block_lines(size_t vectors, size_t panel_vectors) {
-    return 2 * vectors <= panel_vectors ? FPI_TALL_BLOCK_LINES : FPI_BLOCK_LINES;
-}
-
-/* One vector unit's kernels. */
-typedef struct {
+/* One vector unit's kernels, but for the dense ones (kernels/dense/dense.h). */
+struct fpi_kernels {
     size_t lanes;
-    size_t panel_width;
 
-    /* Takes the tile from x through the program to y. */
+    /* Takes the tile from x through the program to y and the classes. */
     void (*run)(const fpi_program *program, fpi_tile *tile);
 
-    /* For run_dense hooks. The first computes A·W + bias, by row, for `count` columns from `first`,
-     * which starts a panel. The second applies the activation, after adding `bias` unless NULL. */
-    void (*multiply)(const fpi_instruction *dense, const fpi_tile *tile, size_t first,
-                     size_t count);
+    /* Applies the activation in place, after adding `bias` unless it is NULL. */
     void (*activate)(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
 
     /* For observers: copies a value out of scratch memory. */
     void (*store)(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *target);
-} fpi_kernels;
+};
 
 #endif

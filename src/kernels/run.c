@@ -7,7 +7,7 @@
 static void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) {
     switch (instruction->kind) {
     case FPI_STEP_DENSE:
-        (tile->run_dense != NULL ? tile->run_dense : fpi_run_dense)(instruction, tile);
+        instruction->layer.packed[tile->engine].kernel->run(instruction, tile);
         return;
     case FPI_STEP_ACTIVATION:
         fpi_map(instruction, tile, fpi_tile_lines(tile, instruction->operands).data);
@@ -16,9 +16,16 @@ static void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) 
     case FPI_STEP_CONCAT:
         fpi_move_columns(instruction, tile);
         break;
-    default:
-        (fpi_step_is_elementwise(instruction->kind) ? fpi_combine : fpi_reduce_rows)(instruction,
-                                                                                     tile);
+    case FPI_STEP_LOOKUP:
+        fpi_look_up(instruction, tile);
+        break;
+    case FPI_STEP_LAYER_NORM:
+        FPI_REDUCING_STEPS(FPI_AS_CASE)
+        fpi_reduce_rows(instruction, tile);
+        break;
+        FPI_ELEMENT_STEPS(FPI_AS_CASE)
+        fpi_combine(instruction, tile);
+        break;
     }
     if (instruction->activation.kind != FPI_IDENTITY) {
         fpi_activate(instruction, tile, NULL);
@@ -29,9 +36,9 @@ static void run_observed(const fpi_instruction *instruction, fpi_tile *tile) {
     fpi_instruction without_activation = *instruction;
     without_activation.activation.kind = FPI_IDENTITY;
     run_instruction(&without_activation, tile);
-    tile->observe(instruction, tile, false);
+    tile->hooks->observe(instruction, tile, false);
     fpi_activate(instruction, tile, NULL);
-    tile->observe(instruction, tile, true);
+    tile->hooks->observe(instruction, tile, true);
 }
 
 static void flush_subnormals(const fpi_tile *tile, const fpi_place *place) {
@@ -51,7 +58,7 @@ static void run(const fpi_program *program, fpi_tile *tile) {
         }
     }
     const fpi_instruction *last = program->instructions + program->count - 1;
-    if (FPI_UNLIKELY(tile->observe != NULL)) {
+    if (FPI_UNLIKELY(tile->hooks != NULL && tile->hooks->observe != NULL)) {
         for (const fpi_instruction *next = program->instructions; next <= last; next++) {
             run_observed(next, tile);
         }
@@ -60,12 +67,13 @@ static void run(const fpi_program *program, fpi_tile *tile) {
     for (const fpi_instruction *next = program->instructions; next <= last; next++) {
         run_instruction(next, tile);
     }
-    fpi_store(tile, &last->target, &tile->y);
+    if (tile->y.data != NULL) {
+        fpi_store(tile, &program->output, &tile->y);
+    }
+    if (program->class_count > 0) {
+        fpi_store_classes(tile, &last->target, program->class_count);
+    }
 }
 
-const fpi_kernels UNIT_NAME(fpi_kernels) = {.lanes = LANES,
-                                            .panel_width = PANEL_WIDTH,
-                                            .run = run,
-                                            .multiply = fpi_multiply,
-                                            .activate = fpi_activate,
-                                            .store = fpi_store};
+const fpi_kernels UNIT_NAME(fpi_kernels) = {
+    .lanes = LANES, .run = run, .activate = fpi_activate, .store = fpi_store};

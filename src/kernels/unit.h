@@ -6,45 +6,39 @@
 #include "kernels/kernels.h"
 #include "simd/simd.h"
 
-#define fpi_multiply UNIT_NAME(fpi_multiply)
-#define fpi_multiply_sparse UNIT_NAME(fpi_multiply_sparse)
-#define fpi_run_dense UNIT_NAME(fpi_run_dense)
 #define fpi_activate UNIT_NAME(fpi_activate)
 #define fpi_map UNIT_NAME(fpi_map)
 #define fpi_combine UNIT_NAME(fpi_combine)
 #define fpi_normalize_rows UNIT_NAME(fpi_normalize_rows)
 #define fpi_reduce_rows UNIT_NAME(fpi_reduce_rows)
 #define fpi_move_columns UNIT_NAME(fpi_move_columns)
+#define fpi_look_up UNIT_NAME(fpi_look_up)
+#define fpi_store_classes UNIT_NAME(fpi_store_classes)
 #define fpi_load UNIT_NAME(fpi_load)
 #define fpi_store UNIT_NAME(fpi_store)
 
-/* FPI_BLOCK_LINES by this many accumulators leaves registers for the operands. */
-enum { PANEL_VECTORS = REGISTERS / 8, PANEL_WIDTH = PANEL_VECTORS * LANES };
-
-/* dense.c. The first applies the activation too, the second does not. */
-void fpi_run_dense(const fpi_instruction *dense, fpi_tile *tile);
-void fpi_multiply(const fpi_instruction *dense, const fpi_tile *tile, size_t first, size_t count);
-
-/* sparse.c: one row's A·W + bias for the columns from `first` to `end`. False if it declines. */
-bool fpi_multiply_sparse(const fpi_instruction *dense, const float *source, float *target,
-                         size_t first, size_t end);
-
-/* activations.c. The first works in place; the second reads `source`. */
+/* elementwise/activations.c. The first works in place; the second reads `source`. */
 void fpi_activate(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
 void fpi_map(const fpi_instruction *instruction, const fpi_tile *tile, const float *source);
 
-/* elementwise.c */
+/* elementwise/combine.c */
 void fpi_combine(const fpi_instruction *instruction, const fpi_tile *tile);
 
-/* rowwise.c: the row-wise activations, and the steps that read a whole row. */
+/* rows/rowwise.c: the row-wise activations, and the steps that read a whole row. */
 void fpi_normalize_rows(const fpi_instruction *instruction, const fpi_tile *tile,
                         const float *source);
 void fpi_reduce_rows(const fpi_instruction *instruction, const fpi_tile *tile);
 
-/* copies.c */
+/* rows/columns.c */
 void fpi_move_columns(const fpi_instruction *instruction, const fpi_tile *tile);
+void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile);
+
+/* io/copies.c */
 void fpi_load(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *source);
 void fpi_store(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *target);
+
+/* io/classes.c. It overwrites the value. What is not from 0 to below `count` becomes -1. */
+void fpi_store_classes(const fpi_tile *tile, const fpi_place *place, size_t count);
 
 INLINE size_t line_count(const fpi_tile *tile, const fpi_place *place) {
     return tile->layout == FPI_BY_ROW ? tile->rows : place->width;
@@ -80,6 +74,27 @@ INLINE operand_view view_operand(const fpi_tile *tile, const fpi_place *place) {
 INLINE vfloat view_at(operand_view view, size_t line, size_t position) {
     const float *start = view.data + (ptrdiff_t)line * view.stride;
     return view.is_uniform_in_line ? v_splat(*start) : v_load(start + position);
+}
+
+enum { QUAD = 4 };
+
+/* A ragged end is covered by overlapping the last move with the one before. */
+INLINE void copy_floats(float *restrict target, const float *restrict source, size_t count) {
+    if (count >= LANES) {
+        for (size_t i = 0; i + LANES < count; i += LANES) {
+            v_store(target + i, v_load(source + i));
+        }
+        v_store(target + count - LANES, v_load(source + count - LANES));
+    } else if (count >= QUAD) {
+        UNROLLED for (size_t i = 0; i < LANES; i += QUAD) {
+            const size_t at = fpi_min(i, count - QUAD);
+            memcpy(target + at, source + at, QUAD * sizeof(float));
+        }
+    } else {
+        target[0] = source[0];
+        target[count / 2] = source[count / 2];
+        target[count - 1] = source[count - 1];
+    }
 }
 
 #endif

@@ -2,41 +2,35 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "platform/features.h"
 
 #include <string.h>
 
-static bool always(void) { return true; }
-
-#if defined(__x86_64__)
-/* These check the operating system's support as well as the CPU's. */
-static bool has_avx2(void) {
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-static bool has_avx512(void) {
-#if defined(FPI_EMULATE_AVX512)
-    return has_avx2();
-#else
-    return has_avx2() && __builtin_cpu_supports("avx512f");
-#endif
-}
-#endif
+#define DENSE(...) ((const fpi_dense_kernel *const[]){__VA_ARGS__, NULL})
 
 /* Best first. */
 static const fpi_unit UNITS[] = {
-#if defined(__x86_64__)
-    {"avx512", &fpi_kernels_avx512, has_avx512, true},
-    {"avx2", &fpi_kernels_avx2, has_avx2, true},
-#elif defined(__aarch64__)
-    {"neon", &fpi_kernels_neon, always, true},
+#if defined(FPI_HAS_X86_UNITS)
+    {"avx512", FPI_CPU_AVX512, true, &fpi_kernels_avx512, DENSE(&fpi_float32_avx512)},
+    {"avx2", FPI_CPU_AVX2, true, &fpi_kernels_avx2, DENSE(&fpi_float32_avx2)},
+#elif defined(FPI_HAS_ARM_UNITS)
+    {"neon", FPI_CPU_NEON, true, &fpi_kernels_neon, DENSE(&fpi_float32_neon)},
 #endif
-    {"portable", &fpi_kernels_portable, always, false},
+    {"portable", 0, false, &fpi_kernels_portable, DENSE(&fpi_float32_portable)},
 };
+
+const fpi_dense_kernel *fpi_unit_dense_kernel(const fpi_unit *unit) {
+    const fpi_dense_kernel *const *kernel = unit->dense;
+    while (!fpi_cpu_has((*kernel)->features)) {
+        kernel++;
+    }
+    return *kernel;
+}
 
 fp_status fpi_unit_find(const char *name, const fpi_unit **out) {
     for (size_t i = 0; i < FPI_COUNT_OF(UNITS); i++) {
         if ((strcmp(name, "auto") == 0 || strcmp(name, UNITS[i].name) == 0) &&
-            UNITS[i].is_present()) {
+            fpi_cpu_has(UNITS[i].features)) {
             *out = &UNITS[i];
             return FWDPROP_OK;
         }

@@ -2,21 +2,27 @@
 #ifndef FPI_KERNELS_UNITS_H
 #define FPI_KERNELS_UNITS_H
 
-#include "kernels/kernels.h"
+#include "kernels/dense/dense.h"
 
 #include <fwdprop.h>
 
 extern const fpi_kernels fpi_kernels_avx512, fpi_kernels_avx2, fpi_kernels_neon,
     fpi_kernels_portable;
+extern const fpi_dense_kernel fpi_float32_avx512, fpi_float32_avx2, fpi_float32_neon,
+    fpi_float32_portable;
 
 typedef struct {
     const char *name;
-    const fpi_kernels *kernels;
-    bool (*is_present)(void);
+    unsigned features;
     bool has_fma;
+    const fpi_kernels *kernels;
+    const fpi_dense_kernel *const *dense; /* the best first, and then NULL */
 } fpi_unit;
 
 /* `name` may be "auto", for the best one present. */
 fp_status fpi_unit_find(const char *name, const fpi_unit **out);
+
+/* The best of the unit's dense kernels that the CPU can run. */
+const fpi_dense_kernel *fpi_unit_dense_kernel(const fpi_unit *unit);
 
 #endif

@@ -10,43 +10,6 @@
 
 static const struct {
     const char *name;
-    size_t parameter_count;
-    float alpha;
-    float beta;
-} KINDS[FPI_ACTIVATION_KINDS] = {
-    [FPI_IDENTITY] = {.name = "identity"},
-    [FPI_SIGMOID] = {.name = "sigmoid"},
-    [FPI_TANH] = {.name = "tanh"},
-    [FPI_RELU] = {.name = "relu"},
-    [FPI_LEAKY_RELU] = {"leaky_relu", 1, 0.01F, 0},
-    [FPI_ELU] = {"elu", 1, 1, 0},
-    [FPI_SELU] = {"selu", 2, 1.67326319F, 1.05070102F},
-    [FPI_GELU] = {.name = "gelu"},
-    [FPI_GELU_TANH] = {.name = "gelu_tanh"},
-    [FPI_SILU] = {.name = "silu"},
-    [FPI_MISH] = {.name = "mish"},
-    [FPI_SOFTPLUS] = {.name = "softplus"},
-    [FPI_SOFTSIGN] = {.name = "softsign"},
-    [FPI_HARD_SIGMOID] = {"hard_sigmoid", 2, 1.0F / 6, 0.5F},
-    [FPI_HARD_SWISH] = {.name = "hard_swish"},
-    [FPI_CLIP] = {"clip", 2, -INFINITY, INFINITY},
-    [FPI_EXP] = {.name = "exp"},
-    [FPI_LOG] = {.name = "log"},
-    [FPI_SQRT] = {.name = "sqrt"},
-    [FPI_ERF] = {.name = "erf"},
-    [FPI_NEG] = {.name = "neg"},
-    [FPI_ABS] = {.name = "abs"},
-    [FPI_SIN] = {.name = "sin"},
-    [FPI_COS] = {.name = "cos"},
-    [FPI_SOFTMAX] = {.name = "softmax"},
-    [FPI_LOG_SOFTMAX] = {.name = "log_softmax"},
-    [FPI_L1_NORMALIZE] = {.name = "l1_normalize"},
-    [FPI_L2_NORMALIZE] = {.name = "l2_normalize"},
-    [FPI_MAX_NORMALIZE] = {.name = "max_normalize"},
-};
-
-static const struct {
-    const char *name;
     fpi_activation_kind kind;
 } ALIASES[] = {
     {"linear", FPI_IDENTITY},
@@ -56,7 +19,27 @@ static const struct {
 };
 
 fpi_activation fpi_activation_of(fpi_activation_kind kind) {
-    return (fpi_activation){kind, KINDS[kind].alpha, KINDS[kind].beta};
+    return fpi_activation_table[kind].defaults;
+}
+
+#define EXACT_identity x
+#define EXACT_relu (x < 0 ? 0 : x)
+#define EXACT_clip (isnan(x) ? x : fmin(fmax(x, activation.alpha), activation.beta))
+#define EXACT_neg (-x)
+#define EXACT_abs fabs(x)
+#define EXACT_sign (fabs(x) > 0 ? copysign(1, x) : x)
+#define EXACT_floor floor(x)
+#define EXACT_round nearbyint(x)
+
+#define IF_ANY(name) NAN
+#define IF_UNIT(name) NAN
+#define IF_SIGNED(name) NAN
+#define IF_KEPT(name) EXACT_##name
+#define IF_WHOLE(name) EXACT_##name
+#define AS_RESULT(kind, name, range, ...) [kind] = IF_##range(name),
+
+double fpi_activation_exactly(fpi_activation activation, double x) {
+    return (const double[]){FPI_ACTIVATIONS(AS_RESULT)}[activation.kind];
 }
 
 /* Compares `text` up to its first colon. tolower would follow the locale. */
@@ -81,7 +64,7 @@ static fp_status find_kind(const char *text, fpi_activation_kind *out) {
         }
     }
     for (size_t i = 0; i < FPI_ACTIVATION_KINDS; i++) {
-        if (spells(text, KINDS[i].name)) {
+        if (spells(text, fpi_activation_table[i].name)) {
             *out = (fpi_activation_kind)i;
             return FWDPROP_OK;
         }
@@ -90,7 +73,7 @@ static fp_status find_kind(const char *text, fpi_activation_kind *out) {
     size_t length = 0;
     for (size_t i = 0; i < FPI_ACTIVATION_KINDS; i++) {
         length += (size_t)snprintf(known + length, sizeof known - length, "%s%s", i > 0 ? ", " : "",
-                                   KINDS[i].name);
+                                   fpi_activation_table[i].name);
     }
     return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "unknown activation \"%.64s\"; choose from %s", text,
                     known);
@@ -99,13 +82,14 @@ static fp_status find_kind(const char *text, fpi_activation_kind *out) {
 fp_status fpi_activation_parse(const char *text, fpi_activation *out) {
     fpi_activation_kind kind = FPI_IDENTITY;
     FPI_TRY(find_kind(text, &kind));
-    float parameters[2] = {KINDS[kind].alpha, KINDS[kind].beta};
+    const fpi_activation_entry *entry = &fpi_activation_table[kind];
+    float parameters[2] = {entry->defaults.alpha, entry->defaults.beta};
     const char *rest = text + strcspn(text, ":");
     for (size_t i = 0; *rest != '\0'; i++) {
-        if (i == KINDS[kind].parameter_count) {
+        if (i == entry->parameter_count) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
-                            "activation \"%.64s\": %s takes %zu parameter(s)", text,
-                            KINDS[kind].name, i);
+                            "activation \"%.64s\": %s takes %zu parameter(s)", text, entry->name,
+                            i);
         }
         char *end = NULL;
         parameters[i] = fpi_float_parse(rest + 1, &end);
@@ -122,9 +106,9 @@ fp_status fpi_activation_parse(const char *text, fpi_activation *out) {
 void fpi_activation_format(fpi_activation activation, char text[FPI_ACTIVATION_TEXT_SIZE]) {
     const fpi_activation usual = fpi_activation_of(activation.kind);
     const bool is_usual = activation.alpha == usual.alpha && activation.beta == usual.beta;
-    const size_t shown = is_usual ? 0 : KINDS[activation.kind].parameter_count;
-    size_t length =
-        (size_t)snprintf(text, FPI_ACTIVATION_TEXT_SIZE, "%s", KINDS[activation.kind].name);
+    const size_t shown = is_usual ? 0 : fpi_activation_table[activation.kind].parameter_count;
+    size_t length = (size_t)snprintf(text, FPI_ACTIVATION_TEXT_SIZE, "%s",
+                                     fpi_activation_table[activation.kind].name);
     for (size_t i = 0; i < shown; i++) {
         text[length++] = ':';
         fpi_float_format(i == 0 ? activation.alpha : activation.beta, text + length);

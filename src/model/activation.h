@@ -11,6 +11,9 @@ enum { FPI_ACTIVATION_TEXT_SIZE = 64 };
 /* `kind` with the default parameters that fwdprop.h lists. */
 fpi_activation fpi_activation_of(fpi_activation_kind kind);
 
+/* For an activation whose range is KEPT or WHOLE, on integers and doubles too. Else NaN. */
+double fpi_activation_exactly(fpi_activation activation, double x);
+
 /* Reads a spelling such as "LeakyReLU:0.1". */
 fp_status fpi_activation_parse(const char *text, fpi_activation *out);
 

@@ -1,6 +1,7 @@
 #include "model/chain.h"
 
 #include "base/error.h"
+#include "base/float_range.h"
 #include "base/memory.h"
 #include "model/activation.h"
 
@@ -55,6 +56,11 @@ fp_status fpi_chain_add_activation(fpi_model *model, const char *activation) {
 
 static fp_status add_with_constant(fpi_model *model, fpi_step_kind kind, const float *values,
                                    size_t count) {
+    const fpi_float_losses losses =
+        fpi_floats_survey((fpi_float_array){values, FPI_FLOAT32}, kind == FPI_STEP_DIV ? count : 0);
+    if (losses.tiny != 0) {
+        return fpi_float_refuse("a divisor", losses.tiny);
+    }
     const fpi_operand operands[] = {fpi_value_operand(model, model->output),
                                     fpi_constant_operand(values, count)};
     return fpi_model_add_operation(model, kind, operands, 2);
@@ -62,8 +68,10 @@ static fp_status add_with_constant(fpi_model *model, fpi_step_kind kind, const f
 
 fp_status fpi_chain_add_elementwise(fpi_model *model, const char *operation, const float *values,
                                     size_t count) {
-    for (fpi_step_kind kind = FPI_STEP_ADD; kind <= FPI_STEP_PRELU; kind++) {
-        if (strcmp(operation, fpi_step_kind_name(kind)) == 0) {
+    for (fpi_step_kind kind = 0; (int)kind < FPI_STEP_KINDS; kind++) {
+        const fpi_step_entry *entry = &fpi_step_table[kind];
+        if (strcmp(operation, entry->name) == 0 && entry->arity == 2 &&
+            !fpi_step_has(kind, FPI_COMPARES)) {
             if (count != 1) {
                 FPI_TRY(check_follows(model, operation, count));
             }

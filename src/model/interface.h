@@ -1,4 +1,4 @@
-/* What a model's columns mean: its ports, its labels and its class decision. */
+/* What a model's columns are called: its ports and its feature names. */
 #ifndef FPI_MODEL_INTERFACE_H
 #define FPI_MODEL_INTERFACE_H
 
@@ -8,15 +8,9 @@
 fp_status fpi_model_add_port(fpi_model *model, fp_side side, const char *name, size_t length,
                              size_t width);
 
-/* How files spell a decision. */
-const char *fpi_decision_name(fp_decision decision);
+fp_status fpi_model_set_feature_names(fpi_model *model, const fpi_names *names);
 
-fp_status fpi_model_set_decision(fpi_model *model, fp_decision decision);
-fp_status fpi_model_set_labels(fpi_model *model, fp_label_kind kind, const char *const *labels,
-                               size_t count);
-
-/* Names a side that has no ports "input" or "output", infers a missing decision, and checks that
- * the labels fit. It runs once, on a simplified model. */
-fp_status fpi_model_finish(fpi_model *model);
+/* Names a side that has no ports "input" or "output". */
+fp_status fpi_model_name_ports(fpi_model *model);
 
 #endif

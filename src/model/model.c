@@ -1,53 +1,63 @@
 #include "model/model.h"
 
 #include "base/error.h"
+#include "base/float_range.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const KIND_NAMES[FPI_STEP_KINDS] = {
-    [FPI_STEP_DENSE] = "dense",
-    [FPI_STEP_ACTIVATION] = "activation",
-    [FPI_STEP_LAYER_NORM] = "layer_norm",
-    [FPI_STEP_COLUMNS] = "columns",
-    [FPI_STEP_CONCAT] = "concat",
-    [FPI_STEP_ROW_SUM] = "row_sum",
-    [FPI_STEP_ROW_MEAN] = "row_mean",
-    [FPI_STEP_ROW_MAX] = "row_max",
-    [FPI_STEP_ADD] = "add",
-    [FPI_STEP_SUB] = "sub",
-    [FPI_STEP_MUL] = "mul",
-    [FPI_STEP_DIV] = "div",
-    [FPI_STEP_POW] = "pow",
-    [FPI_STEP_MIN] = "min",
-    [FPI_STEP_MAX] = "max",
-    [FPI_STEP_PRELU] = "prelu",
-    [FPI_STEP_LESS] = "less",
-    [FPI_STEP_LESS_EQUAL] = "less_equal",
-    [FPI_STEP_WHERE] = "where",
-};
+/* No step that we save comes back as more than this many. */
+enum { MOST_PIECES = 8 };
 
-const char *fpi_step_kind_name(fpi_step_kind kind) { return KIND_NAMES[kind]; }
+static size_t bias_count(const fpi_step *step) {
+    return step->kind == FPI_STEP_DENSE ? step->weights->matrices * step->weights->outputs : 0;
+}
 
-size_t fpi_step_parameter_count(const fpi_step *step) {
-    if (step->kind == FPI_STEP_DENSE) {
-        return (step->operands[0].width + 1) * step->width;
+/* Shared weights count for their first user, which is `value` or an earlier one. */
+static size_t parameter_count(const fpi_step *step, fpi_value value) {
+    size_t count = bias_count(step);
+    if (step->weights != NULL && step->weights->first_user == value) {
+        count += fpi_weights_count(step->weights);
     }
-    size_t count = 0;
     for (size_t i = 0; i < step->operand_count; i++) {
         count += step->operands[i].constant != NULL ? step->operands[i].width : 0;
     }
     return count;
 }
 
+void fpi_model_recount(fpi_model *model) {
+    for (fpi_value value = model->step_count; value > 0; value--) {
+        if (model->steps[value - 1].weights != NULL) {
+            model->steps[value - 1].weights->first_user = value;
+        }
+    }
+    model->total_width = 0;
+    model->parameter_count = 0;
+    for (size_t i = 0; i < model->step_count; i++) {
+        model->total_width += model->steps[i].width;
+        model->parameter_count += parameter_count(&model->steps[i], i + 1);
+    }
+}
+
+bool fpi_operand_equals(fpi_operand operand, float number) {
+    bool equals = operand.constant != NULL;
+    for (size_t i = 0; i < operand.width && equals; i++) {
+        equals = operand.constant[i] == number;
+    }
+    return equals;
+}
+
 void fpi_step_clear(fpi_step *step) {
     for (size_t i = 0; i < step->operand_count; i++) {
         free((float *)step->operands[i].constant);
     }
+    if (step->weights != NULL && --step->weights->users == 0) {
+        free(step->weights->numbers);
+        free(step->weights);
+    }
     free(step->operands);
-    free(step->weights);
     free(step->bias);
     free(step->columns);
     *step = (fpi_step){0};
@@ -74,7 +84,7 @@ void fpi_model_truncate(fpi_model *model, size_t step_count) {
     while (model->step_count > step_count) {
         fpi_step *step = &model->steps[--model->step_count];
         model->total_width -= step->width;
-        model->parameter_count -= fpi_step_parameter_count(step);
+        model->parameter_count -= parameter_count(step, model->step_count + 1);
         fpi_step_clear(step);
     }
     model->output = model->step_count;
@@ -87,29 +97,33 @@ void fpi_model_clear(fpi_model *model) {
         fpi_names_clear(&model->ports[side].names);
         free(model->ports[side].widths);
     }
-    fpi_names_clear(&model->labels);
+    fpi_names_clear(&model->feature_names);
+    fpi_names_clear(&model->classes.labels);
+    free(model->classes.refusal);
     *model = (fpi_model){0};
 }
 
 static fp_status check_limits(const fpi_model *model, const fpi_step *step) {
     FPI_TRY(check_width(step->width));
-    if (model->step_count == FPI_MAX_STEPS) {
+    const size_t leeway = model->may_pass_limits ? MOST_PIECES : 1;
+    if (model->step_count >= leeway * FPI_MAX_STEPS) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT, "the network is past the limit of %zu steps",
                         FPI_MAX_STEPS);
     }
-    if (step->width > FPI_MAX_TOTAL_WIDTH - model->total_width) {
+    if (model->total_width + step->width > leeway * FPI_MAX_TOTAL_WIDTH) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT,
                         "the widths of all steps together are past the limit of %zu",
                         FPI_MAX_TOTAL_WIDTH);
     }
-    if (fpi_step_parameter_count(step) > FPI_MAX_PARAMETERS - model->parameter_count) {
+    if (model->parameter_count + parameter_count(step, model->step_count + 1) >
+        FPI_MAX_PARAMETERS) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT, "the network is past the limit of %zu parameters",
                         FPI_MAX_PARAMETERS);
     }
     return FWDPROP_OK;
 }
 
-/* Fills `copy`, which starts without arrays. Dense weights are allocated but not yet written. */
+/* Fills `copy`, which starts without arrays. */
 static bool copy_arrays(const fpi_step *step, fpi_step *copy) {
     copy->operands = fpi_allocate_zeroed(step->operand_count, sizeof *copy->operands);
     if (copy->operands == NULL) {
@@ -129,11 +143,14 @@ static bool copy_arrays(const fpi_step *step, fpi_step *copy) {
         copy->columns = fpi_duplicate(step->columns, step->width, sizeof *step->columns);
         return copy->columns != NULL;
     }
+    if (step->weights != NULL) {
+        copy->weights = step->weights;
+        copy->weights->users++;
+    }
     if (step->kind == FPI_STEP_DENSE) {
-        copy->weights = fpi_allocate_weights(step->operands[0].width * step->width);
-        copy->bias = step->bias != NULL ? fpi_duplicate(step->bias, step->width, sizeof(float))
-                                        : fpi_allocate_zeroed(step->width, sizeof(float));
-        return copy->weights != NULL && copy->bias != NULL;
+        copy->bias = step->bias != NULL ? fpi_duplicate(step->bias, bias_count(step), sizeof(float))
+                                        : fpi_allocate_zeroed(bias_count(step), sizeof(float));
+        return copy->bias != NULL;
     }
     return true;
 }
@@ -155,28 +172,59 @@ static fp_status append(fpi_model *model, const fpi_step *step) {
     steps[model->step_count++] = copy;
     model->output = model->step_count;
     model->total_width += copy.width;
-    model->parameter_count += fpi_step_parameter_count(&copy);
+    model->parameter_count += parameter_count(&copy, model->step_count);
     return FWDPROP_OK;
 }
 
-static fp_status append_dense(fpi_model *model, const fpi_step *step, fpi_float_array weights,
-                              bool transposed) {
-    const size_t inputs = step->operands[0].width;
-    const size_t outputs = step->width;
-    FPI_TRY(append(model, step));
-    float *target = model->steps[model->step_count - 1].weights;
-    if (transposed) {
-        fpi_floats_read_transposed(weights, outputs, inputs, target);
-    } else {
-        fpi_floats_read(weights, 0, inputs * outputs, target);
+/* The step's weights are those that `given` describes, and are copied. */
+static fp_status append_with_new_weights(fpi_model *model, fpi_step step,
+                                         const fpi_given_weights *given) {
+    fpi_weights weights = {.matrices = given->matrices,
+                           .inputs = given->inputs,
+                           .outputs = given->outputs,
+                           .users = 1,
+                           .first_user = model->step_count + 1};
+    step.weights = &weights;
+    FPI_TRY(check_limits(model, &step));
+    weights.numbers = fpi_allocate_weights(fpi_weights_count(&weights));
+    step.weights = weights.numbers != NULL ? fpi_duplicate(&weights, 1, sizeof weights) : NULL;
+    if (step.weights == NULL) {
+        free(weights.numbers);
+        return FWDPROP_ERROR_MEMORY;
     }
-    return FWDPROP_OK;
+    if (given->transposed) {
+        fpi_floats_read_transposed(given->floats, weights.outputs, weights.inputs, weights.numbers);
+    } else {
+        fpi_floats_read(given->floats, 0, fpi_weights_count(&weights), weights.numbers);
+    }
+    /* A look-up only selects, and so would pass subnormals on. */
+    if (step.kind == FPI_STEP_LOOKUP) {
+        fpi_floats_flush(weights.numbers, fpi_weights_count(&weights));
+    }
+    const fp_status status = append(model, &step);
+    fpi_step_clear(&(fpi_step){.weights = step.weights});
+    return status;
 }
 
-fp_status fpi_model_add_step(fpi_model *model, const fpi_step *step) {
-    return step->kind == FPI_STEP_DENSE
-               ? append_dense(model, step, (fpi_float_array){step->weights, FPI_FLOAT32}, false)
-               : append(model, step);
+fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy) {
+    FPI_TRY(fpi_model_init(copy, model->input_width));
+    for (size_t i = 0; i < model->step_count; i++) {
+        fpi_step step = model->steps[i];
+        const fpi_weights *weights = step.weights;
+        if (weights != NULL && weights->first_user == i + 1) {
+            const fpi_given_weights given = {{weights->numbers, FPI_FLOAT32},
+                                             false,
+                                             weights->matrices,
+                                             weights->inputs,
+                                             weights->outputs};
+            FPI_TRY(append_with_new_weights(copy, step, &given));
+        } else {
+            step.weights = weights != NULL ? copy->steps[weights->first_user - 1].weights : NULL;
+            FPI_TRY(append(copy, &step));
+        }
+    }
+    copy->output = model->output;
+    return FWDPROP_OK;
 }
 
 /* A step of one operand, without its arrays. */
@@ -184,12 +232,31 @@ static fpi_step unary_step(fpi_step_kind kind, fpi_operand *operand, size_t widt
     return (fpi_step){.kind = kind, .width = width, .operands = operand, .operand_count = 1};
 }
 
+fp_status fpi_model_add_weighted(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                 const fpi_given_weights *given, fpi_weights **weights,
+                                 const float *bias) {
+    fpi_operand operand = fpi_value_operand(model, source);
+    FPI_TRY(check_width(given->outputs));
+    const size_t group_width = kind == FPI_STEP_DENSE ? given->inputs : 1;
+    const size_t groups = given->inputs > 0 ? operand.width / group_width : 0;
+    if (groups * group_width != operand.width || given->matrices == 0 ||
+        groups % given->matrices != 0) {
+        return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "%zu matrices of %zu rows don't fit a width of %zu",
+                        given->matrices, given->inputs, operand.width);
+    }
+    fpi_step step = unary_step(kind, &operand, groups * given->outputs);
+    step.weights = *weights;
+    step.bias = (float *)bias;
+    FPI_TRY(*weights != NULL ? append(model, &step) : append_with_new_weights(model, step, given));
+    *weights = model->steps[model->output - 1].weights;
+    return FWDPROP_OK;
+}
+
 fp_status fpi_model_add_dense(fpi_model *model, fpi_value source, size_t width,
                               fpi_float_array weights, bool transposed, const float *bias) {
-    fpi_operand operand = fpi_value_operand(model, source);
-    fpi_step step = unary_step(FPI_STEP_DENSE, &operand, width);
-    step.bias = (float *)bias;
-    return append_dense(model, &step, weights, transposed);
+    const fpi_given_weights given = {weights, transposed, 1, fpi_model_width(model, source), width};
+    return fpi_model_add_weighted(model, FPI_STEP_DENSE, source, &given, &(fpi_weights *){NULL},
+                                  bias);
 }
 
 fp_status fpi_model_add_activation(fpi_model *model, fpi_value source, fpi_activation activation) {
@@ -236,10 +303,8 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
 
 static fp_status operation_width(fpi_step_kind kind, const fpi_operand *operands, size_t count,
                                  size_t *out) {
-    const size_t arity = kind == FPI_STEP_CONCAT         ? count
-                         : kind == FPI_STEP_WHERE        ? 3
-                         : fpi_step_is_elementwise(kind) ? 2
-                                                         : 1;
+    const fpi_step_entry *entry = &fpi_step_table[kind];
+    const size_t arity = entry->arity == FPI_ANY_ARITY ? count : entry->arity;
     bool reads_value = false;
     size_t sum = 0;
     size_t widest = 0;
@@ -252,15 +317,15 @@ static fp_status operation_width(fpi_step_kind kind, const fpi_operand *operands
     if (count != arity || !reads_value) {
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                         "%s needs %zu operand(s), at least one computed from the input",
-                        KIND_NAMES[kind], arity);
+                        entry->name, arity);
     }
-    for (size_t i = 0; i < count && fpi_step_is_elementwise(kind); i++) {
+    for (size_t i = 0; i < count && fpi_step_has(kind, FPI_ELEMENTWISE); i++) {
         if (operands[i].width != 1 && operands[i].width != widest) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "%s has mismatched widths %zu and %zu",
-                            KIND_NAMES[kind], widest, operands[i].width);
+                            entry->name, widest, operands[i].width);
         }
     }
-    *out = kind == FPI_STEP_CONCAT ? sum : fpi_step_is_elementwise(kind) ? widest : 1;
+    *out = kind == FPI_STEP_CONCAT ? sum : fpi_step_has(kind, FPI_ELEMENTWISE) ? widest : 1;
     return FWDPROP_OK;
 }
 

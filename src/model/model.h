@@ -21,18 +21,41 @@ typedef struct {
     size_t width;
 } fpi_operand;
 
-/* A step owns its arrays, and its operands' constants. */
+/* A stack of (inputs, outputs) matrices, which the steps of one model may share. The last of them
+ * to be cleared releases it. For a look-up it is the table. */
+typedef struct {
+    float *numbers;
+    size_t matrices;
+    size_t inputs;
+    size_t outputs;
+    size_t users;
+    fpi_value first_user;
+} fpi_weights;
+
+static inline size_t fpi_weights_count(const fpi_weights *weights) {
+    return weights->matrices * weights->inputs * weights->outputs;
+}
+
+/* A step owns its arrays, and its operands' constants.
+ *
+ * A dense step cuts its operand into *groups* of weights->inputs columns, and gives
+ * weights->outputs for each. Each matrix serves an equal run of groups: all of them, one, or some.
+ */
 typedef struct {
     fpi_step_kind kind;
     fpi_activation activation;
     size_t width;
     fpi_operand *operands;
     size_t operand_count;
-    float *weights;    /* dense: (operands[0].width, width) */
-    float *bias;       /* dense: (width), never NULL */
-    uint32_t *columns; /* columns: (width) */
-    float epsilon;     /* layer_norm */
+    fpi_weights *weights; /* dense and lookup */
+    float *bias;          /* dense: (matrices, outputs), never NULL */
+    uint32_t *columns;    /* columns: (width) */
+    float epsilon;        /* layer_norm */
 } fpi_step;
+
+static inline size_t fpi_step_groups(const fpi_step *dense) {
+    return dense->width / dense->weights->outputs;
+}
 
 /* Named ranges of columns, side by side. */
 typedef struct {
@@ -40,6 +63,17 @@ typedef struct {
     size_t *widths;
     size_t capacity;
 } fpi_ports;
+
+/* How a row gets its class (model/classes.h). */
+typedef struct {
+    fp_decision decision;
+    bool is_stated;  /* else the decision is only a default */
+    fpi_value value; /* of a COMPUTED decision: the classes, or NaN */
+    size_t count;    /* of a COMPUTED decision: each class is below this */
+    fp_label_kind label_kind;
+    fpi_names labels;
+    char *refusal; /* NULL, or why the classes of the model's file can't be given */
+} fpi_classes;
 
 typedef struct {
     size_t input_width;
@@ -49,12 +83,11 @@ typedef struct {
     fpi_value output; /* adding a step sets this to it; a loader may then choose another */
     size_t total_width;
     size_t parameter_count;
+    bool may_pass_limits; /* on steps and their widths, which only the simplified model must keep */
 
-    fpi_ports ports[2]; /* by fp_side */
-    bool has_decision;  /* else fpi_model_finish infers it */
-    fp_decision decision;
-    fp_label_kind label_kind;
-    fpi_names labels;
+    fpi_ports ports[2];      /* by fp_side */
+    fpi_names feature_names; /* one for each input column, or none */
+    fpi_classes classes;
 } fpi_model;
 
 /* A model is zeroed before this call. fpi_model_clear is safe from then on, and zeroes it. */
@@ -74,10 +107,32 @@ static inline fpi_operand fpi_constant_operand(const float *constant, size_t wid
     return (fpi_operand){.constant = constant, .width = width};
 }
 
+/* A constant's number for `column`. */
+static inline float fpi_operand_at(fpi_operand operand, size_t column) {
+    return operand.constant[operand.width == 1 ? 0 : column];
+}
+
+/* Whether `operand` is a constant with `number` in every column. */
+bool fpi_operand_equals(fpi_operand operand, float number);
+
 /* Each of these appends one step, whose value is then model->output. */
 
-/* `weights` is (source width, width), or (width, source width) if `transposed`. `bias` may be NULL.
- * The caller may still rescale the new step's weights and bias in place. */
+/* Numbers to make weights of. One matrix may be given `transposed`, as (outputs, inputs). */
+typedef struct {
+    fpi_float_array floats;
+    bool transposed;
+    size_t matrices;
+    size_t inputs;
+    size_t outputs;
+} fpi_given_weights;
+
+/* A dense or look-up step. It shares `*weights` or, if that is NULL, sets it to a copy of `given`.
+ * `bias` may be NULL. */
+fp_status fpi_model_add_weighted(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                 const fpi_given_weights *given, fpi_weights **weights,
+                                 const float *bias);
+
+/* A dense step of one group. `weights` is (source width, width), unless `transposed`. */
 fp_status fpi_model_add_dense(fpi_model *model, fpi_value source, size_t width,
                               fpi_float_array weights, bool transposed, const float *bias);
 fp_status fpi_model_add_activation(fpi_model *model, fpi_value source, fpi_activation activation);
@@ -89,15 +144,17 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
 /* Concat, a row reduction or an element-wise step. At least one operand is a value. */
 fp_status fpi_model_add_operation(fpi_model *model, fpi_step_kind kind, const fpi_operand *operands,
                                   size_t count);
-/* A copy of a step, with its activation, whose operands name values of `model`. */
-fp_status fpi_model_add_step(fpi_model *model, const fpi_step *step);
+
+/* Starts `copy`, which is zeroed, with all the steps of `model` and weights of its own. */
+fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy);
 
 /* Removes the steps after the first `step_count`; the output is then the last that is left. */
 void fpi_model_truncate(fpi_model *model, size_t step_count);
 
+/* Renews the totals and each matrix's first user, after steps were changed or moved. */
+void fpi_model_recount(fpi_model *model);
+
 /* Releases what a step owns. */
 void fpi_step_clear(fpi_step *step);
-size_t fpi_step_parameter_count(const fpi_step *step);
-const char *fpi_step_kind_name(fpi_step_kind kind);
 
 #endif

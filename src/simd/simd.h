@@ -70,9 +70,13 @@ INLINE vfloat v_clamp(vfloat a, float low, float high) {
 INLINE vfloat v_max_or_nan(vfloat a, vfloat b) { return v_select(v_equal(a, a), v_max(a, b), a); }
 INLINE vfloat v_min_or_nan(vfloat a, vfloat b) { return v_select(v_equal(a, a), v_min(a, b), a); }
 
+INLINE vfloat v_lane_numbers(void) {
+    static const float numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return v_load(numbers);
+}
+
 INLINE vmask v_first_lanes(size_t count) {
-    static const float indices[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return v_less(v_load(indices), v_splat((float)(int)count));
+    return v_less(v_lane_numbers(), v_splat((float)(int)count));
 }
 
 #endif

@@ -134,24 +134,84 @@ static void add_dense(random_source *random, fpi_model *model) {
     add_activation(random, model);
 }
 
-void random_graph(random_source *random, fpi_model *model) {
-    static void (*const makers[])(random_source *, fpi_model *) = {
-        add_dense,   add_dense,  add_activation, add_elementwise, add_elementwise,
-        add_columns, add_concat, add_reduction,  add_layer_norm};
+static size_t random_divisor(random_source *random, size_t number) {
+    size_t divisor = 1 + random_below(random, number);
+    while (number % divisor != 0) {
+        divisor--;
+    }
+    return divisor;
+}
+
+/* Twice with the same weights, if the result is as wide as the source. */
+static void add_grouped_dense(random_source *random, fpi_model *model) {
+    const size_t groups = 1 + random_below(random, 20);
+    const size_t inputs = 1 + random_below(random, WIDEST / groups);
+    const size_t outputs =
+        random_below(random, 3) == 0 ? inputs : 1 + random_below(random, WIDEST / groups);
+    const size_t matrices = random_divisor(random, groups);
+    add_random_dense(random, model, model->output, groups * inputs);
+    float *numbers =
+        random_floats(random, matrices * inputs * outputs, 1.5F / sqrtf((float)inputs));
+    const fpi_given_weights given = {{numbers, FPI_FLOAT32}, false, matrices, inputs, outputs};
+    fpi_weights *weights = NULL;
+    for (int use = 0; use < (outputs == inputs ? 2 : 1); use++) {
+        float bias[WIDEST];
+        random_fill(random, bias, matrices * outputs, 0.5F);
+        ASSERT_OK(
+            fpi_model_add_weighted(model, FPI_STEP_DENSE, model->output, &given, &weights, bias));
+        (random_below(random, 2) == 0 ? add_activation : add_elementwise)(random, model);
+        if (fpi_model_output_width(model) != groups * inputs) {
+            break;
+        }
+    }
+    free(numbers);
+}
+
+/* Whole numbers jump, so they come from the input, which has no rounding error. */
+static void add_lookup(random_source *random, fpi_model *model) {
+    static const fpi_activation_kind roundings[] = {FPI_SIGN, FPI_FLOOR, FPI_ROUND};
+    const fpi_operand input = fpi_value_operand(model, FPI_INPUT_VALUE);
+    if (random_below(random, 2) == 0) {
+        ASSERT_OK(fpi_model_add_operation(model, FPI_STEP_ROW_ARGMAX, &input, 1));
+    } else {
+        ASSERT_OK(
+            fpi_model_add_activation(model, FPI_INPUT_VALUE, (fpi_activation){FPI_CLIP, -3, 3}));
+        activate(model, fpi_activation_of(roundings[random_below(random, COUNT_OF(roundings))]));
+    }
+    const size_t entries = input.width + 3;
+    const size_t outputs = 1 + random_below(random, WIDEST / fpi_model_output_width(model));
+    float *table = random_floats(random, entries * outputs, 1);
+    const fpi_given_weights given = {{table, FPI_FLOAT32}, false, 1, entries, outputs};
+    ASSERT_OK(fpi_model_add_weighted(model, FPI_STEP_LOOKUP, model->output, &given,
+                                     &(fpi_weights *){NULL}, NULL));
+    free(table);
+}
+
+typedef void maker(random_source *random, fpi_model *model);
+
+/* The digests know the first few. */
+static maker *const MAKERS[] = {
+    add_dense,  add_dense,     add_activation, add_elementwise,   add_elementwise,   add_columns,
+    add_concat, add_reduction, add_layer_norm, add_grouped_dense, add_grouped_dense, add_lookup};
+enum { PINNED_MAKERS = 9 };
+
+static void draw_graph(random_source *random, fpi_model *model, size_t makers) {
     ASSERT_OK(fpi_model_init(model, random_width(random)));
     for (size_t left = 1 + random_below(random, 5); left > 0; left--) {
-        makers[random_below(random, COUNT_OF(makers))](random, model);
+        MAKERS[random_below(random, makers)](random, model);
     }
 }
 
-static fp_status copy_steps(const void *source, const fpi_load_options *options, fpi_model *copy) {
-    const fpi_model *model = source;
+void random_graph(random_source *random, fpi_model *model) {
+    draw_graph(random, model, COUNT_OF(MAKERS));
+}
+void pinned_random_graph(random_source *random, fpi_model *model) {
+    draw_graph(random, model, PINNED_MAKERS);
+}
+
+static fp_status copy_steps(const void *model, const fpi_load_options *options, fpi_model *copy) {
     (void)options;
-    ASSERT_OK(fpi_model_init(copy, model->input_width));
-    for (size_t i = 0; i < model->step_count; i++) {
-        ASSERT_OK(fpi_model_add_step(copy, &model->steps[i]));
-    }
-    return FWDPROP_OK;
+    return fpi_model_copy_steps(model, copy);
 }
 
 fp_network *network_of(const fpi_model *model, const backend *on) {

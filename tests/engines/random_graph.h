@@ -18,6 +18,9 @@ static const fpi_activation_kind RANDOM_ACTIVATIONS[] = {
 /* `model` starts zeroed. */
 void random_graph(random_source *random, fpi_model *model);
 
+/* The same, but only with the steps that the digests were taken of. */
+void pinned_random_graph(random_source *random, fpi_model *model);
+
 /* Appends a random dense step. */
 void add_random_dense(random_source *random, fpi_model *model, fpi_value source, size_t width);
 

@@ -18,9 +18,10 @@ typedef enum { AS_PLANNED, ONLY_BY_ROW, ONLY_BY_COLUMN } layout_choice;
 /* The policy would never run some shapes in some layouts here, but may on another machine. */
 static void force_layout(fp_network *net, layout_choice choice) {
     if (choice != AS_PLANNED) {
-        net->policy.plain_rows = 0;
-        net->policy.fused[FPI_BY_COLUMN].fixed = choice == ONLY_BY_ROW ? 1e30F : 0;
-        net->policy.fused[FPI_BY_COLUMN].per_row = 0;
+        net->small_calls[FPI_TASK_FORWARD].most_rows = 0;
+        net->policies[FPI_TASK_FORWARD].cost[FPI_BY_COLUMN].fixed =
+            choice == ONLY_BY_ROW ? 1e30F : 0;
+        net->policies[FPI_TASK_FORWARD].cost[FPI_BY_COLUMN].per_row = 0;
     }
 }
 
@@ -139,12 +140,12 @@ TEST(skipping_zero_inputs_changes_no_bits) {
         x[0] = 0;
         fpi_step *dense = model.steps;
         if (trial % 3 == 1) {
-            dense->weights[5] = INFINITY;
+            dense->weights->numbers[5] = INFINITY;
         } else if (trial % 3 == 2) {
             /* Column 5 stays at -0 but for the zero terms. */
             dense->bias[5] = -0.0F;
             for (size_t k = 0; k < depth; k++) {
-                dense->weights[k * width + 5] = x[k] == 0 ? 1 : -0.0F;
+                dense->weights->numbers[k * width + 5] = x[k] == 0 ? 1 : -0.0F;
             }
         }
         EACH_BACKEND(on) {

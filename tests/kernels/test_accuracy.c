@@ -55,7 +55,7 @@ TEST(special_values) {
         check_rows(kind, SPECIAL, COUNT_OF(SPECIAL), 1);
     }
     const float rows[] = {0, 0, 0, 1, NAN, 2, NAN, 1, 2, 1e30F, -2e30F, 0, 1e-30F, 2e-30F, -2e-30F};
-    for (fpi_activation_kind kind = FPI_SOFTMAX; kind < FPI_ACTIVATION_KINDS; kind++) {
+    for (fpi_activation_kind kind = FPI_SOFTMAX; (int)kind < FPI_ACTIVATION_KINDS; kind++) {
         check_rows(kind, rows, COUNT_OF(rows) / 3, 3);
     }
     check_rows(FPI_SOFTMAX, FLOATS(1, -INFINITY, 2), 1, 3);
@@ -70,7 +70,7 @@ TEST(rowwise_activations_stay_within_the_limit) {
         const size_t width = widths[i % COUNT_OF(widths)];
         const size_t rows = 1 + 8000 / width;
         float *x = random_floats(&random, rows * width, magnitudes[i / COUNT_OF(widths)]);
-        for (fpi_activation_kind kind = FPI_SOFTMAX; kind < FPI_ACTIVATION_KINDS; kind++) {
+        for (fpi_activation_kind kind = FPI_SOFTMAX; (int)kind < FPI_ACTIVATION_KINDS; kind++) {
             check_rows(kind, x, rows, width);
         }
         free(x);

@@ -25,7 +25,7 @@ static uint64_t digest_graphs(const backend *on) {
     uint64_t digest = 0;
     for (int trial = 0; trial < 300; trial++) {
         fpi_model model = {0};
-        random_graph(&random, &model);
+        pinned_random_graph(&random, &model);
         const size_t rows = 1 + random_below(&random, trial % 2 == 0 ? 6 : 70);
         float *x = random_floats(&random, rows * model.input_width, trial % 3 == 0 ? 100 : 2);
         digest_results(network_of(&model, on), x, rows, &digest);

@@ -17,10 +17,10 @@ void describe_model(const fpi_model *model, char text[DESCRIPTION_SIZE]) {
         const bool has_activation = !has_kind || step->activation.kind != FPI_IDENTITY;
         char activation[FPI_ACTIVATION_TEXT_SIZE];
         fpi_activation_format(step->activation, activation);
-        length += (size_t)snprintf(text + length, DESCRIPTION_SIZE - length, "%s%s%s%s",
-                                   i > 0 ? " " : "", has_kind ? fpi_step_kind_name(step->kind) : "",
-                                   has_kind && has_activation ? "+" : "",
-                                   has_activation ? activation : "");
+        length += (size_t)snprintf(
+            text + length, DESCRIPTION_SIZE - length, "%s%s%s%s", i > 0 ? " " : "",
+            has_kind ? fpi_step_table[step->kind].name : "", has_kind && has_activation ? "+" : "",
+            has_activation ? activation : "");
     }
 }
 
@@ -38,8 +38,14 @@ static bool is_same_step(const fpi_step *a, const fpi_step *b) {
                a->operands[i].value == b->operands[i].value &&
                same_words(a->operands[i].constant, b->operands[i].constant, a->operands[i].width);
     }
-    return same && same_words(a->weights, b->weights, a->operands[0].width * a->width) &&
-           same_words(a->bias, b->bias, a->width) && same_words(a->columns, b->columns, a->width);
+    const fpi_weights *w = a->weights;
+    if (same && w != NULL) {
+        same = w->matrices == b->weights->matrices && w->outputs == b->weights->outputs &&
+               w->first_user == b->weights->first_user &&
+               same_words(w->numbers, b->weights->numbers, fpi_weights_count(w)) &&
+               same_words(a->bias, b->bias, w->matrices * w->outputs);
+    }
+    return same && same_words(a->columns, b->columns, a->width);
 }
 
 bool have_same_steps(const fpi_model *a, const fpi_model *b) {
@@ -48,14 +54,6 @@ bool have_same_steps(const fpi_model *a, const fpi_model *b) {
         same = is_same_step(&a->steps[i], &b->steps[i]);
     }
     return same;
-}
-
-static void copy_model(const fpi_model *model, fpi_model *copy) {
-    ASSERT_OK(fpi_model_init(copy, model->input_width));
-    for (size_t i = 0; i < model->step_count; i++) {
-        ASSERT_OK(fpi_model_add_step(copy, &model->steps[i]));
-    }
-    copy->output = model->output;
 }
 
 static void check_is_valid(const fpi_model *model) {
@@ -109,13 +107,13 @@ static void check_same_results(const fpi_model *before, const fpi_model *after, 
 
 void simplify_and_check(const fpi_model *model, float magnitude, const char *context,
                         fpi_model *simple) {
-    copy_model(model, simple);
+    ASSERT_OK(fpi_model_copy_steps(model, simple));
     ASSERT_OK(fpi_model_simplify(simple));
     check_is_valid(simple);
     check_same_results(model, simple, magnitude, context);
 
     fpi_model again = {0};
-    copy_model(simple, &again);
+    ASSERT_OK(fpi_model_copy_steps(simple, &again));
     assert_int_equal(again.total_width, simple->total_width);
     assert_int_equal(again.parameter_count, simple->parameter_count);
     ASSERT_OK(fpi_model_simplify(&again));

@@ -65,8 +65,8 @@ static void add_step(machine *self, const char *word) {
         numbers[count++] = (uint32_t)strtol(at + 1, NULL, 10);
     }
     fpi_step_kind kind = FPI_STEP_DENSE;
-    while (kind < FPI_STEP_KINDS && (strncmp(word, fpi_step_kind_name(kind), length) != 0 ||
-                                     fpi_step_kind_name(kind)[length] != '\0')) {
+    while ((int)kind < FPI_STEP_KINDS && (strncmp(word, fpi_step_table[kind].name, length) != 0 ||
+                                          fpi_step_table[kind].name[length] != '\0')) {
         kind++;
     }
     if (kind == FPI_STEP_DENSE) {
@@ -76,16 +76,16 @@ static void add_step(machine *self, const char *word) {
         ASSERT_OK(fpi_model_add_layer_norm(self->model, pop(self), NULL, NULL, 1e-3F));
     } else if (kind == FPI_STEP_COLUMNS) {
         ASSERT_OK(fpi_model_add_columns(self->model, pop(self), numbers, count));
-    } else if (kind == FPI_STEP_KINDS) {
+    } else if ((int)kind == FPI_STEP_KINDS) {
         fpi_activation activation = {0};
         ASSERT_OK(fpi_activation_parse(word, &activation));
         ASSERT_OK(fpi_model_add_activation(self->model, pop(self), activation));
     } else {
         add_operation(self, kind,
-                      kind == FPI_STEP_CONCAT         ? numbers[0]
-                      : kind == FPI_STEP_WHERE        ? 3
-                      : fpi_step_is_elementwise(kind) ? 2
-                                                      : 1);
+                      kind == FPI_STEP_CONCAT               ? numbers[0]
+                      : kind == FPI_STEP_WHERE              ? 3
+                      : fpi_step_has(kind, FPI_ELEMENTWISE) ? 2
+                                                            : 1);
     }
     self->stack[self->depth++] = fpi_value_operand(self->model, self->model->output);
 }

@@ -68,9 +68,9 @@ TEST(a_uniform_constant_becomes_one_number) {
 TEST(weights_are_moved_not_copied) {
     fpi_model model = {0};
     model_of_formula("x dense C mul C add relu", 0, &model);
-    const float *weights = model.steps[0].weights;
+    const float *weights = model.steps[0].weights->numbers;
     ASSERT_OK(fpi_model_simplify(&model));
-    assert_ptr_equal(model.steps[0].weights, weights);
+    assert_ptr_equal(model.steps[0].weights->numbers, weights);
     fpi_model_clear(&model);
 }
 

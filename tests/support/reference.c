@@ -64,9 +64,17 @@ double reference_function(fpi_activation activation, double x) {
         return sin(x);
     case FPI_COS:
         return cos(x);
-    default:
-        return x;
+    case FPI_SIGN:
+        return x > 0 ? 1 : x < 0 ? -1 : x;
+    case FPI_FLOOR:
+        return floor(x);
+    case FPI_ROUND:
+        return x - remainder(isinf(x) ? 0 : x, 1);
+    case FPI_IDENTITY:
+        FPI_ROW_ACTIVATIONS(FPI_AS_CASE)
+        break;
     }
+    return x;
 }
 
 static double larger(double a, double b) { return isnan(a) || a > b ? a : b; }
@@ -152,8 +160,10 @@ static double combine(fpi_step_kind kind, double a, double b, double c) {
         return a <= b;
     case FPI_STEP_WHERE:
         return a != 0 ? b : c;
-    default:
+    case FPI_STEP_ACTIVATION:
         return a;
+    default:
+        FAIL("the reference lacks the step %s", fpi_step_table[kind].name);
     }
 }
 
@@ -175,12 +185,31 @@ static double result_at(const fpi_step *step, double *const *values, size_t colu
     const size_t width = step->operands[0].width;
     switch (step->kind) {
     case FPI_STEP_DENSE: {
-        double z = step->bias[column];
-        for (size_t i = 0; i < width; i++) {
-            z += a[i] * step->weights[i * step->width + column];
+        const fpi_weights *w = step->weights;
+        const size_t group = column / w->outputs;
+        const size_t matrix = column / (step->width / w->matrices);
+        double z = step->bias[matrix * w->outputs + column % w->outputs];
+        for (size_t i = 0; i < w->inputs; i++) {
+            z += a[group * w->inputs + i] *
+                 w->numbers[(matrix * w->inputs + i) * w->outputs + column % w->outputs];
         }
         return z;
     }
+    case FPI_STEP_LOOKUP: {
+        const fpi_weights *table = step->weights;
+        const double index = a[column / table->outputs];
+        const double entry = index < 0 ? index + (double)table->inputs : index;
+        return entry >= 0 && entry < (double)table->inputs
+                   ? table->numbers[(size_t)entry * table->outputs + column % table->outputs]
+                   : NAN;
+    }
+    case FPI_STEP_ROW_ARGMAX:
+        for (size_t i = 0; i < width; i++) {
+            if (a[i] == largest(a, width)) {
+                return (double)i;
+            }
+        }
+        return NAN;
     case FPI_STEP_COLUMNS:
         return a[step->columns[column]];
     case FPI_STEP_CONCAT: {

@@ -19,7 +19,7 @@ from ._native import Builder, NetworkBase
 from ._steps import Stage, Step, Trace
 
 Engine = Literal["auto", "blas", "fused"]
-Decision = Literal["none", "argmax", "threshold", "sign"]
+Decision = Literal["none", "argmax", "threshold", "sign", "computed"]
 Names = str | Iterable[str] | None
 
 _DECISIONS: tuple[Decision, ...] = get_args(Decision)  # in the order of fp_decision

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "formats/json/parse.h"
 #include "model/chain.h"
-#include "model/interface.h"
+#include "model/classes.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -202,9 +202,9 @@ static fp_status read_labels(fpi_model *model, const json_t *labels) {
         char digits[24];
         (void)snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(label));
         const char *text = are_integers ? digits : json_string_value(label);
-        FPI_TRY(fpi_names_append(&model->labels, text, strlen(text)));
+        FPI_TRY(fpi_names_append(&model->classes.labels, text, strlen(text)));
     }
-    model->label_kind = are_integers ? FWDPROP_LABELS_INTEGER : FWDPROP_LABELS_TEXT;
+    model->classes.label_kind = are_integers ? FWDPROP_LABELS_INTEGER : FWDPROP_LABELS_TEXT;
     return FWDPROP_OK;
 }
 
@@ -212,7 +212,7 @@ static fp_status read_decision(fpi_model *model, const json_t *decision) {
     const char *name = json_string_value(decision);
     for (fp_decision i = FWDPROP_DECISION_NONE; i <= FWDPROP_DECISION_SIGN && name != NULL; i++) {
         if (strcmp(name, fpi_decision_name(i)) == 0) {
-            return fpi_model_set_decision(model, i);
+            return fpi_classes_set_rule(&model->classes, i);
         }
     }
     return BAD_FILE("\"decision\" must be \"none\", \"argmax\", \"threshold\" or \"sign\"");

@@ -1,8 +1,7 @@
 /* ONNX models that are fully connected networks (docs/models.md).
  *
- * graph.c parses the file, outputs.c chooses what to compute and inputs.c finds the rows. Then
- * operators.c lowers each needed node, through the tensor functions of layout.h, arithmetic.h and
- * product.h, to plain steps. Last, classes.c reads the labels and the decision. */
+ * parse/ reads the file into a graph. lowering/ chooses what to compute and finds the rows. Then
+ * operators/ lowers each needed node to steps, through the functions of tensors/. */
 #ifndef FPI_FORMATS_ONNX_ONNX_H
 #define FPI_FORMATS_ONNX_ONNX_H
 

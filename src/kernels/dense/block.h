@@ -9,21 +9,30 @@
 #define FPI_KERNELS_DENSE_BLOCK_H
 
 #include "base/memory.h"
+#include "kernels/dense/dense.h"
 #include "kernels/unit.h"
 
 enum {
-    ACCUMULATORS = FPI_BLOCK_LINES * PANEL_VECTORS,
+    /* The main block is this many lines by one panel, which leaves registers for the operands. */
+    BLOCK_LINES = 6,
+    PANEL_VECTORS = REGISTERS / 8,
+    PANEL_WIDTH = PANEL_VECTORS * LANES,
+    TALL_BLOCK_LINES = 2 * BLOCK_LINES,
+    ACCUMULATORS = BLOCK_LINES * PANEL_VECTORS,
     /* A block of few lines spans several panels, to have enough independent sums in flight. */
     MOST_VECTORS = 8,
 };
 
-INLINE bool is_narrow(size_t vectors) {
-    return fpi_block_lines(vectors, PANEL_VECTORS) == FPI_TALL_BLOCK_LINES;
+/* A block of half a panel or less is twice as tall, for the same reason. */
+INLINE bool is_narrow(size_t vectors) { return 2 * vectors <= PANEL_VECTORS; }
+INLINE size_t block_lines(size_t vectors) {
+    return is_narrow(vectors) ? TALL_BLOCK_LINES : BLOCK_LINES;
 }
 
 typedef enum { FROM_BIAS_BY_ROW, FROM_BIAS_BY_COLUMN, FROM_RESULTS } sum_start;
 
-/* A kernel advances `scalars`, `bias` and `results` past the lines that it has done. */
+/* Blocks of one shape, one below the other. A kernel advances `scalars`, `bias` and `results` past
+ * the lines that it has done. */
 typedef struct {
     const float *scalars;
     ptrdiff_t scalar_line_stride;
@@ -45,9 +54,9 @@ typedef struct {
     const char *prefetch;
     size_t prefetch_lines; /* cache lines before each segment of each block */
     size_t prefetch_step;  /* bytes in each turn of a large block's loop */
-} product;
+} block_run;
 
-typedef vfloat block_sums[FPI_TALL_BLOCK_LINES][MOST_VECTORS];
+typedef vfloat block_sums[TALL_BLOCK_LINES][MOST_VECTORS];
 
 /* `i` is the line and `v` the vector. */
 #define EACH_SUM                                                                                   \
@@ -55,7 +64,7 @@ typedef vfloat block_sums[FPI_TALL_BLOCK_LINES][MOST_VECTORS];
 
 /* Hides the address from the compiler, which would otherwise compute those of all the sums ahead of
  * the loops, and spill them. */
-INLINE fpi_lines results_of(const product *p) {
+INLINE fpi_lines results_of(const block_run *p) {
     fpi_lines results = {p->results, p->result_stride};
     FPI_CONCEAL(results.data);
     return results;
@@ -65,7 +74,7 @@ INLINE float *result_at(fpi_lines results, ptrdiff_t line, ptrdiff_t vector) {
     return results.data + line * results.stride + vector * LANES;
 }
 
-INLINE void start_sums(product *p, block_sums sums, int lines, int vectors) {
+INLINE void start_sums(block_run *p, block_sums sums, int lines, int vectors) {
     if (p->start == FROM_BIAS_BY_COLUMN) {
         EACH_SUM { sums[i][v] = v_splat(p->bias[i]); }
         p->bias += lines;
@@ -83,7 +92,7 @@ typedef struct {
     const float *narrow;
 } cursor;
 
-INLINE vfloat factor_at(const product *p, const cursor *at, ptrdiff_t v, int vectors) {
+INLINE vfloat factor_at(const block_run *p, const cursor *at, ptrdiff_t v, int vectors) {
     const bool is_in_full_panel = v < vectors / PANEL_VECTORS * PANEL_VECTORS;
     const float *panel =
         is_in_full_panel ? at->full + (size_t)(v / PANEL_VECTORS) * p->panel_stride : at->narrow;
@@ -92,7 +101,7 @@ INLINE vfloat factor_at(const product *p, const cursor *at, ptrdiff_t v, int vec
 
 /* The registers beside the sums hold only the block's shorter side, so the longer one is outermost.
  */
-INLINE void add_term(const product *p, cursor *at, block_sums sums, int lines, int vectors) {
+INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines, int vectors) {
     const bool is_tall = lines >= vectors;
     const ptrdiff_t longer = is_tall ? lines : vectors;
     const ptrdiff_t shorter = is_tall ? vectors : lines;
@@ -113,7 +122,7 @@ INLINE void add_term(const product *p, cursor *at, block_sums sums, int lines, i
 INLINE size_t terms_in_turn(int lines, int vectors) { return lines * vectors <= 12 ? 4 : 1; }
 
 /* Adds the terms from `first` to `end`. */
-INLINE void accumulate(product *p, size_t first, size_t end, block_sums sums, int lines,
+INLINE void accumulate(block_run *p, size_t first, size_t end, block_sums sums, int lines,
                        int vectors, bool prefetches) {
     cursor at = {p->scalars + (ptrdiff_t)first * p->scalar_depth_stride,
                  p->vectors + first * p->depth_stride,
@@ -137,7 +146,7 @@ INLINE void accumulate(product *p, size_t first, size_t end, block_sums sums, in
     }
 }
 
-INLINE void prefetch_burst(product *p) {
+INLINE void prefetch_burst(block_run *p) {
     const char *ahead = p->prefetch;
     for (size_t i = p->prefetch_lines; i > 0; i--, ahead += FPI_CACHE_LINE) {
         FPI_PREFETCH(ahead);
@@ -146,7 +155,7 @@ INLINE void prefetch_burst(product *p) {
 }
 
 /* Two sets of sums fit the registers only for small blocks; others wait in the results. */
-INLINE void accumulate_segments(product *p, block_sums sums, int lines, int vectors,
+INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int vectors,
                                 bool is_whole_layer) {
     const bool fits_twice = 2 * lines * vectors <= ACCUMULATORS;
     for (size_t done = p->segment; done < p->depth; done += p->segment) {
@@ -175,7 +184,7 @@ INLINE void accumulate_segments(product *p, block_sums sums, int lines, int vect
     }
 }
 
-INLINE void multiply_block(product *p, int lines, int vectors, bool is_whole_layer) {
+INLINE void multiply_block(block_run *p, int lines, int vectors, bool is_whole_layer) {
     block_sums sums;
     start_sums(p, sums, lines, vectors);
     accumulate(p, 0, p->segment, sums, lines, vectors,
@@ -191,7 +200,7 @@ INLINE void multiply_block(product *p, int lines, int vectors, bool is_whole_lay
     EACH_SUM { v_store(result_at(results, i, v), v_max(floor, sums[i][v])); }
 }
 
-INLINE void multiply_blocks(product *p, size_t blocks, int lines, int vectors) {
+INLINE void multiply_blocks(block_run *p, size_t blocks, int lines, int vectors) {
     do {
         prefetch_burst(p);
         multiply_block(p, lines, vectors, false);

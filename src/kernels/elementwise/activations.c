@@ -40,32 +40,47 @@ INLINE vfloat v_hard_sigmoid(vfloat x, float alpha, float beta) {
     return v_clamp(v_madd(x, v_splat(alpha), v_splat(beta)), 0, 1);
 }
 
-/* Each activation's result, in terms of x, alpha and beta. */
-#define ACTIVATIONS(X)                                                                             \
-    X(FPI_IDENTITY, x)                                                                             \
-    X(FPI_SIGMOID, v_sigmoid(x))                                                                   \
-    X(FPI_TANH, v_tanh(x))                                                                         \
-    X(FPI_RELU, v_max(v_splat(0), x))                                                              \
-    X(FPI_LEAKY_RELU, v_select(v_less(x, v_splat(0)), (alpha * x), x))                             \
-    X(FPI_ELU, v_elu(x, alpha))                                                                    \
-    X(FPI_SELU, (beta * v_elu(x, alpha)))                                                          \
-    X(FPI_GELU, v_gelu(x))                                                                         \
-    X(FPI_GELU_TANH, v_gelu_tanh(x))                                                               \
-    X(FPI_SILU, v_gated(x, x))                                                                     \
-    X(FPI_MISH, v_mish(x))                                                                         \
-    X(FPI_SOFTPLUS, v_max(v_splat(0), x) + v_log1p_bounded(v_exp_bounded(-v_abs(x))))              \
-    X(FPI_SOFTSIGN, v_softsign(x))                                                                 \
-    X(FPI_HARD_SIGMOID, v_hard_sigmoid(x, alpha, beta))                                            \
-    X(FPI_HARD_SWISH, v_at_least(x, -3) * v_clamp((x + 3.0F) * (1.0F / 6), 0, 1))                  \
-    X(FPI_CLIP, v_clamp(x, alpha, beta))                                                           \
-    X(FPI_EXP, v_exp(x))                                                                           \
-    X(FPI_LOG, v_log(x))                                                                           \
-    X(FPI_SQRT, v_sqrt(x))                                                                         \
-    X(FPI_ERF, v_erf(x))                                                                           \
-    X(FPI_NEG, -x)                                                                                 \
-    X(FPI_ABS, v_abs(x))                                                                           \
-    X(FPI_SIN, v_sinusoid(x, false))                                                               \
-    X(FPI_COS, v_sinusoid(x, true))
+/* Adding 2^23 leaves no bits for a fraction, and larger floats have none. */
+INLINE vfloat v_round(vfloat x) {
+    const vfloat size = v_abs(x);
+    return v_select(v_less(size, v_splat(0x1p23F)),
+                    v_flip_sign((size + 0x1p23F) - 0x1p23F, (vbits)x), x);
+}
+
+/* Each row of the table of operations has its result here, in terms of x, alpha and beta. */
+#define RESULT(name, result)                                                                       \
+    INLINE vfloat name##_of(vfloat x, float alpha, float beta) {                                   \
+        (void)alpha;                                                                               \
+        (void)beta;                                                                                \
+        return result;                                                                             \
+    }
+RESULT(identity, x)
+RESULT(sigmoid, v_sigmoid(x))
+RESULT(tanh, v_tanh(x))
+RESULT(relu, v_max(v_splat(0), x))
+RESULT(leaky_relu, v_select(v_less(x, v_splat(0)), (alpha * x), x))
+RESULT(elu, v_elu(x, alpha))
+RESULT(selu, (beta * v_elu(x, alpha)))
+RESULT(gelu, v_gelu(x))
+RESULT(gelu_tanh, v_gelu_tanh(x))
+RESULT(silu, v_gated(x, x))
+RESULT(mish, v_mish(x))
+RESULT(softplus, v_max(v_splat(0), x) + v_log1p_bounded(v_exp_bounded(-v_abs(x))))
+RESULT(softsign, v_softsign(x))
+RESULT(hard_sigmoid, v_hard_sigmoid(x, alpha, beta))
+RESULT(hard_swish, v_at_least(x, -3) * v_clamp((x + 3.0F) * (1.0F / 6), 0, 1))
+RESULT(clip, v_clamp(x, alpha, beta))
+RESULT(exp, v_exp(x))
+RESULT(log, v_log(x))
+RESULT(sqrt, v_sqrt(x))
+RESULT(erf, v_erf(x))
+RESULT(neg, -x)
+RESULT(abs, v_abs(x))
+RESULT(sin, v_sinusoid(x, false))
+RESULT(cos, v_sinusoid(x, true))
+RESULT(sign, v_select(v_less(v_splat(0), v_abs(x)), v_flip_sign(v_splat(1), (vbits)x), x))
+RESULT(floor, v_select(v_less(x, v_round(x)), v_round(x) - 1.0F, v_round(x)))
+RESULT(round, v_round(x))
 
 typedef vfloat activation_function(vfloat x, float alpha, float beta);
 
@@ -109,27 +124,22 @@ INLINE void map_biased(activation_function *function, const fpi_instruction *ins
     }
 }
 
-#define DEFINE_PASSES(kind, result)                                                                \
-    INLINE vfloat function_##kind(vfloat x, float alpha, float beta) {                             \
-        (void)alpha;                                                                               \
-        (void)beta;                                                                                \
-        return result;                                                                             \
-    }                                                                                              \
-    static void run_##kind(const fpi_activation *activation, const float *source, float *target,   \
+#define DEFINE_PASSES(kind, name, ...)                                                             \
+    static void run_##name(const fpi_activation *activation, const float *source, float *target,   \
                            size_t count) {                                                         \
-        map_run(function_##kind, activation, source, target, count);                               \
+        map_run(name##_of, activation, source, target, count);                                     \
     }                                                                                              \
-    static void biased_##kind(const fpi_instruction *instruction, const fpi_tile *tile,            \
+    static void biased_##name(const fpi_instruction *instruction, const fpi_tile *tile,            \
                               const float *bias) {                                                 \
-        map_biased(function_##kind, instruction, tile, bias);                                      \
+        map_biased(name##_of, instruction, tile, bias);                                            \
     }
-ACTIVATIONS(DEFINE_PASSES)
+FPI_ELEMENT_ACTIVATIONS(DEFINE_PASSES)
 
-#define LIST_PASSES(kind, result) [kind] = {run_##kind, biased_##kind},
+#define LIST_PASSES(kind, name, ...) [kind] = {run_##name, biased_##name},
 static const struct {
     void (*run)(const fpi_activation *activation, const float *source, float *target, size_t count);
     void (*biased)(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
-} PASSES[] = {ACTIVATIONS(LIST_PASSES)};
+} PASSES[] = {FPI_ELEMENT_ACTIVATIONS(LIST_PASSES)};
 
 void fpi_map(const fpi_instruction *instruction, const fpi_tile *tile, const float *source) {
     const fpi_activation *activation = &instruction->activation;

@@ -2,19 +2,23 @@
 #include "kernels/elementwise/functions.h"
 #include "kernels/unit.h"
 
-/* Each step's result, in terms of its operands a, b and c. */
-#define OPERATIONS(X)                                                                              \
-    X(FPI_STEP_ADD, a + b)                                                                         \
-    X(FPI_STEP_SUB, a - b)                                                                         \
-    X(FPI_STEP_MUL, (a * b))                                                                       \
-    X(FPI_STEP_DIV, a / b)                                                                         \
-    X(FPI_STEP_POW, v_pow(a, b))                                                                   \
-    X(FPI_STEP_MIN, v_min_or_nan(a, b))                                                            \
-    X(FPI_STEP_MAX, v_max_or_nan(a, b))                                                            \
-    X(FPI_STEP_PRELU, v_select(v_less(a, v_splat(0)), (a * b), a))                                 \
-    X(FPI_STEP_LESS, v_select(v_less(a, b), v_splat(1), v_splat(0)))                               \
-    X(FPI_STEP_LESS_EQUAL, v_select(v_less_equal(a, b), v_splat(1), v_splat(0)))                   \
-    X(FPI_STEP_WHERE, v_select(v_equal(a, v_splat(0)), c, b))
+/* Each row of the table of operations has its result here, in terms of the operands a, b and c. */
+#define RESULT(name, result)                                                                       \
+    INLINE vfloat name##_of(vfloat a, vfloat b, vfloat c) {                                        \
+        (void)c;                                                                                   \
+        return result;                                                                             \
+    }
+RESULT(add, a + b)
+RESULT(sub, a - b)
+RESULT(mul, (a * b))
+RESULT(div, a / b)
+RESULT(pow, v_pow(a, b))
+RESULT(min, v_min_or_nan(a, b))
+RESULT(max, v_max_or_nan(a, b))
+RESULT(prelu, v_select(v_less(a, v_splat(0)), (a * b), a))
+RESULT(less, v_select(v_less(a, b), v_splat(1), v_splat(0)))
+RESULT(less_equal, v_select(v_less_equal(a, b), v_splat(1), v_splat(0)))
+RESULT(where, v_select(v_equal(a, v_splat(0)), c, b))
 
 INLINE void combine(vfloat (*function)(vfloat a, vfloat b, vfloat c),
                     const fpi_instruction *instruction, const fpi_tile *tile) {
@@ -34,18 +38,15 @@ INLINE void combine(vfloat (*function)(vfloat a, vfloat b, vfloat c),
     }
 }
 
-#define DEFINE_PASS(kind, result)                                                                  \
-    INLINE vfloat function_##kind(vfloat a, vfloat b, vfloat c) {                                  \
-        (void)c;                                                                                   \
-        return result;                                                                             \
-    }                                                                                              \
-    static void pass_##kind(const fpi_instruction *instruction, const fpi_tile *tile) {            \
-        combine(function_##kind, instruction, tile);                                               \
+#define DEFINE_PASS(kind, name, ...)                                                               \
+    static void pass_##name(const fpi_instruction *instruction, const fpi_tile *tile) {            \
+        combine(name##_of, instruction, tile);                                                     \
     }
-OPERATIONS(DEFINE_PASS)
+FPI_ELEMENT_STEPS(DEFINE_PASS)
 
-#define LIST_PASS(kind, result) [kind] = pass_##kind,
-static void (*const PASSES[])(const fpi_instruction *, const fpi_tile *) = {OPERATIONS(LIST_PASS)};
+#define LIST_PASS(kind, name, ...) [kind] = pass_##name,
+static void (*const PASSES[])(const fpi_instruction *,
+                              const fpi_tile *) = {FPI_ELEMENT_STEPS(LIST_PASS)};
 
 void fpi_combine(const fpi_instruction *instruction, const fpi_tile *tile) {
     PASSES[instruction->kind](instruction, tile);

@@ -1,27 +1,6 @@
-/* Moving numbers: between the caller's matrices and scratch memory, and between columns. Nothing
- * here touches a float outside the caller's matrix. */
+/* Moving numbers between the caller's matrices and scratch memory. Nothing here touches a float
+ * outside the caller's matrix. */
 #include "kernels/unit.h"
-
-enum { QUAD = 4 };
-
-/* A ragged end is covered by overlapping the last move with the one before. */
-INLINE void copy_floats(float *restrict target, const float *restrict source, size_t count) {
-    if (count >= LANES) {
-        for (size_t i = 0; i + LANES < count; i += LANES) {
-            v_store(target + i, v_load(source + i));
-        }
-        v_store(target + count - LANES, v_load(source + count - LANES));
-    } else if (count >= QUAD) {
-        UNROLLED for (size_t i = 0; i < LANES; i += QUAD) {
-            const size_t at = fpi_min(i, count - QUAD);
-            memcpy(target + at, source + at, QUAD * sizeof(float));
-        }
-    } else {
-        target[0] = source[0];
-        target[count / 2] = source[count / 2];
-        target[count - 1] = source[count - 1];
-    }
-}
 
 /* Transposes the 4 x 4 block in each quad of lanes. */
 INLINE void transpose_quads(vfloat v[QUAD]) {
@@ -151,60 +130,5 @@ void fpi_store(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *t
         move_lines(t, false);
     } else {
         store_across_lines(&t);
-    }
-}
-
-/* Copies `width` columns of an operand, from `first`, to the target's column `at`. */
-static void copy_columns(const fpi_tile *tile, const fpi_place *operand, size_t first, size_t width,
-                         fpi_lines target, size_t at) {
-    const operand_view source = view_operand(tile, operand);
-    if (tile->layout == FPI_BY_ROW) {
-        for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++) {
-            copy_floats(target.data + row * target.stride + at,
-                        source.data + row * source.stride + first, width);
-        }
-        return;
-    }
-    for (size_t column = 0; column < width; column++) {
-        for (size_t i = 0; i < tile->span; i += LANES) {
-            v_store(target.data + (at + column) * tile->span + i,
-                    view_at(source, first + column, i));
-        }
-    }
-}
-
-static void gather_columns(const fpi_instruction *instruction, const fpi_tile *tile,
-                           fpi_lines target) {
-    const size_t width = instruction->target.width;
-    if (tile->layout == FPI_BY_COLUMN) {
-        for (size_t i = 0; i < width; i++) {
-            copy_columns(tile, instruction->operands, instruction->columns[i], 1, target, i);
-        }
-        return;
-    }
-    const fpi_lines source = fpi_tile_lines(tile, instruction->operands);
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++) {
-        const float *restrict from = source.data + row * source.stride;
-        float *restrict to = target.data + row * target.stride;
-        for (size_t i = 0; i < width; i++) {
-            to[i] = from[instruction->columns[i]];
-        }
-    }
-}
-
-void fpi_move_columns(const fpi_instruction *instruction, const fpi_tile *tile) {
-    const fpi_lines target = fpi_tile_lines(tile, &instruction->target);
-    if (instruction->kind == FPI_STEP_CONCAT) {
-        size_t at = 0;
-        for (size_t i = 0; i < instruction->operand_count; i++) {
-            const fpi_place *operand = &instruction->operands[i];
-            copy_columns(tile, operand, 0, operand->width, target, at);
-            at += operand->width;
-        }
-    } else if (instruction->columns_are_adjacent) {
-        copy_columns(tile, instruction->operands, instruction->columns[0],
-                     instruction->target.width, target, 0);
-    } else {
-        gather_columns(instruction, tile, target);
     }
 }

@@ -28,6 +28,8 @@ INLINE strip_shape shape_of(const fpi_tile *tile, size_t width, bool by_column) 
 
 typedef enum { SUM, SUM_OF_SIZES, SUM_OF_SQUARES, SUM_OF_EXPS, LARGEST, LARGEST_SIZE } reduction;
 
+INLINE bool is_sum(reduction kind) { return kind != LARGEST && kind != LARGEST_SIZE; }
+
 INLINE vfloat term_of(reduction kind, vfloat x) {
     switch (kind) {
     case SUM_OF_SIZES:
@@ -37,13 +39,15 @@ INLINE vfloat term_of(reduction kind, vfloat x) {
         return x * x;
     case SUM_OF_EXPS:
         return v_exp_bounded(x);
-    default:
-        return x;
+    case SUM:
+    case LARGEST:
+        break;
     }
+    return x;
 }
 
 INLINE vfloat join(reduction kind, vfloat a, vfloat b) {
-    if (kind >= LARGEST) {
+    if (!is_sum(kind)) {
         return v_max_or_nan(a, b);
     }
     return a + b;
@@ -53,7 +57,7 @@ INLINE vfloat partial_result(reduction kind, strip_shape shape, const float *str
                              size_t interval) {
     const vfloat neutral = v_splat(kind == LARGEST ? -INFINITY : 0);
     /* A long sum would round many small terms away, so it keeps what each addition loses. */
-    const bool is_compensated = kind < LARGEST && shape.width > 8 * PARTIALS;
+    const bool is_compensated = is_sum(kind) && shape.width > 8 * PARTIALS;
     vfloat partial = neutral;
     vfloat lost = v_splat(0);
     for (size_t i = first; i < shape.count; i += interval) {
@@ -77,7 +81,7 @@ INLINE vfloat reduce(reduction kind, strip_shape shape, const float *strip) {
     const size_t interval = shape.by_column ? PARTIALS : PARTIALS / LANES;
     const size_t used = fpi_min(interval, shape.count);
     vfloat partials[PARTIALS];
-    partials[0] = partial_result(kind, shape, strip, 0, interval);
+    partials[0] = partials[1] = partial_result(kind, shape, strip, 0, interval);
     for (size_t i = 1; i < used; i++) {
         partials[i] = partial_result(kind, shape, strip, i, interval);
     }
@@ -118,22 +122,18 @@ INLINE void divide_unless_zero(strip_shape shape, const float *source, float *ta
     EACH_VECTOR(shape) { v_store(target + at, v_load(source + at) / divisor); }
 }
 
-INLINE void normalize(fpi_activation_kind kind, strip_shape shape, const float *source,
-                      float *target) {
-    if (kind == FPI_SOFTMAX) {
-        softmax(shape, source, target);
-    } else if (kind == FPI_LOG_SOFTMAX) {
-        log_softmax(shape, source, target);
-    } else if (kind == FPI_L1_NORMALIZE) {
-        divide_unless_zero(shape, source, target, reduce(SUM_OF_SIZES, shape, source));
-    } else {
-        /* For L2 this comes first, so that the squares neither overflow nor vanish. */
-        divide_unless_zero(shape, source, target, reduce(LARGEST_SIZE, shape, source));
-        if (kind == FPI_L2_NORMALIZE) {
-            divide_unless_zero(shape, target, target,
-                               v_sqrt(reduce(SUM_OF_SQUARES, shape, target)));
-        }
-    }
+INLINE void l1_normalize(strip_shape shape, const float *source, float *target) {
+    divide_unless_zero(shape, source, target, reduce(SUM_OF_SIZES, shape, source));
+}
+
+INLINE void max_normalize(strip_shape shape, const float *source, float *target) {
+    divide_unless_zero(shape, source, target, reduce(LARGEST_SIZE, shape, source));
+}
+
+/* Scaled first, so that the squares neither overflow nor vanish. */
+INLINE void l2_normalize(strip_shape shape, const float *source, float *target) {
+    max_normalize(shape, source, target);
+    divide_unless_zero(shape, target, target, v_sqrt(reduce(SUM_OF_SQUARES, shape, target)));
 }
 
 INLINE vfloat mean(reduction kind, strip_shape shape, const float *strip) {
@@ -157,18 +157,40 @@ INLINE void layer_norm(const fpi_instruction *instruction, const fpi_tile *tile,
     }
 }
 
-INLINE void run_step(const fpi_instruction *instruction, const fpi_tile *tile, strip_shape shape,
-                     const float *source, float *target) {
-    if (instruction->kind == FPI_STEP_LAYER_NORM) {
-        layer_norm(instruction, tile, shape, source, target);
-    } else if (instruction->kind == FPI_STEP_ROW_SUM) {
-        v_store(target, reduce(SUM, shape, source));
-    } else if (instruction->kind == FPI_STEP_ROW_MEAN) {
-        v_store(target, mean(SUM, shape, source));
-    } else {
-        v_store(target, reduce(LARGEST, shape, source));
-    }
+INLINE vfloat row_sum(strip_shape shape, const float *strip) { return reduce(SUM, shape, strip); }
+INLINE vfloat row_mean(strip_shape shape, const float *strip) { return mean(SUM, shape, strip); }
+INLINE vfloat row_max(strip_shape shape, const float *strip) {
+    return reduce(LARGEST, shape, strip);
 }
+
+/* Padding that equals the largest lies after it, and so loses. */
+INLINE vfloat row_argmax(strip_shape shape, const float *strip) {
+    const vfloat largest = row_max(shape, strip);
+    const float stride = shape.by_column ? 1 : LANES;
+    vfloat position =
+        (shape.by_column ? v_splat(0) : v_lane_numbers()) + stride * (float)(int)shape.count;
+    vfloat first = position;
+    for (size_t i = shape.count; i-- > 0;) {
+        position -= stride;
+        first = v_select(v_equal(v_load(strip + i * shape.step), largest), position, first);
+    }
+    if (!shape.by_column) {
+        UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
+            first = v_min(first, v_exchange(first, half));
+        }
+    }
+    return v_select(v_equal(largest, largest), first, largest);
+}
+
+/* Each row of the table of operations has the function of its name. */
+#define NORMALIZE_IF(listed, name, ...)                                                            \
+    if (instruction->activation.kind == (listed)) {                                                \
+        name(shape, from, to);                                                                     \
+    }
+#define REDUCE_IF(listed, name, ...)                                                               \
+    if (instruction->kind == (listed)) {                                                           \
+        v_store(to, name(shape, from));                                                            \
+    }
 
 /* Runs the instruction's activation, or else its step, over `source`, which is shaped as `place`.
  */
@@ -181,9 +203,11 @@ INLINE void each_strip(const fpi_instruction *instruction, const fpi_tile *tile,
         const float *from = source + row * (by_column ? 1 : place->row_stride);
         float *to = target + row * (by_column ? 1 : instruction->target.row_stride);
         if (is_activation) {
-            normalize(instruction->activation.kind, shape, from, to);
+            FPI_ROW_ACTIVATIONS(NORMALIZE_IF)
+        } else if (instruction->kind == FPI_STEP_LAYER_NORM) {
+            layer_norm(instruction, tile, shape, from, to);
         } else {
-            run_step(instruction, tile, shape, from, to);
+            FPI_REDUCING_STEPS(REDUCE_IF)
         }
     }
 }

@@ -11,22 +11,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A column of the result so far: scale * (the step's column `source`, less its bias) + bias. The
+/* A neuron of the result so far: scale * (the step's neuron `source`, less its bias) + bias. The
  * run of steps is gathered first, so the weights are rewritten once however long it is. */
 typedef struct {
     size_t source;
     double scale;
     double bias;
+    double offset; /* the largest number that went into the bias, as far as it was scaled down */
 } column;
 
+/* Layer normalisation's scale counts as a matrix of one row. A *neuron* is a column of a matrix,
+ * and gives one column of the step for each group that uses that matrix. */
 typedef struct {
-    const float *weights; /* layer normalisation's scale counts as one row of them */
-    size_t rows;
-    size_t original_width;
-    float *largest; /* of each original column's weights, once a scale has needed it */
+    fpi_weights weights;
+    float *bias;
+    bool has_groups;
+    float *largest; /* of each original neuron's weights, once a scale has needed it */
     column *columns;
     column *next;
-    size_t width;
+    column *settled; /* as they were after the latest step at which the run may end */
+    size_t neurons;
 } absorption;
 
 static const fpi_operand *constant_of(const fpi_step *step) {
@@ -48,37 +52,39 @@ static fpi_value absorbable_reader(const fpi_rewriter *rewriter, const fpi_step 
     if (step->kind == FPI_STEP_COLUMNS) {
         return target->kind == FPI_STEP_DENSE && step->width <= width ? reader : 0;
     }
-    const bool is_affine = step->kind == FPI_STEP_DIV
-                               ? step->operands[1].constant != NULL
-                               : step->kind >= FPI_STEP_ADD && step->kind <= FPI_STEP_MUL;
+    const bool is_affine = step->kind == FPI_STEP_DIV ? step->operands[1].constant != NULL
+                                                      : fpi_step_has(step->kind, FPI_ARITHMETIC);
     return is_affine && step->width == width && constant_of(step) != NULL ? reader : 0;
 }
 
 static column through(const fpi_step *step, column before, double number) {
-    switch (step->kind) {
-    case FPI_STEP_ADD:
-        return (column){before.source, before.scale, before.bias + number};
-    case FPI_STEP_SUB:
-        return step->operands[1].constant != NULL
-                   ? (column){before.source, before.scale, before.bias - number}
-                   : (column){before.source, -before.scale, number - before.bias};
-    case FPI_STEP_MUL:
-        return (column){before.source, before.scale * number, before.bias * number};
-    default:
-        return (column){before.source, before.scale / number, before.bias / number};
+    if (step->kind == FPI_STEP_MUL) {
+        return (column){before.source, before.scale * number, before.bias * number,
+                        before.offset * fmin(fabs(number), 1)};
     }
+    if (step->kind == FPI_STEP_DIV) {
+        return (column){before.source, before.scale / number, before.bias / number,
+                        before.offset / fmax(fabs(number), 1)};
+    }
+    const double offset = fmax(before.offset, fabs(number));
+    if (step->kind == FPI_STEP_SUB && step->operands[0].constant != NULL) {
+        return (column){before.source, -before.scale, number - before.bias, offset};
+    }
+    return (column){before.source, before.scale,
+                    before.bias + (step->kind == FPI_STEP_SUB ? -number : number), offset};
 }
 
 static fp_status find_largest(absorption *self) {
-    self->largest = fpi_allocate_zeroed(self->original_width, sizeof(float));
+    const fpi_weights *weights = &self->weights;
+    self->largest = fpi_allocate_zeroed(weights->matrices * weights->outputs, sizeof(float));
     if (self->largest == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
-    for (size_t row = 0; row < self->rows; row++) {
-        const float *weights = self->weights + row * self->original_width;
-        for (size_t i = 0; i < self->original_width; i++) {
-            const float size = fabsf(weights[i]);
-            self->largest[i] = size > self->largest[i] ? size : self->largest[i];
+    for (size_t row = 0; row < weights->matrices * weights->inputs; row++) {
+        float *largest = self->largest + row / weights->inputs * weights->outputs;
+        for (size_t i = 0; i < weights->outputs; i++) {
+            const float size = fabsf(weights->numbers[row * weights->outputs + i]);
+            largest[i] = size > largest[i] ? size : largest[i];
         }
     }
     return FWDPROP_OK;
@@ -87,86 +93,114 @@ static fp_status find_largest(absorption *self) {
 /* Weights must not come near overflow or underflow, where the separate steps might not. */
 static bool is_safe_size(double size) { return size == 0 || (size > 0x1p-60 && size < 0x1p60); }
 
-static fp_status absorb(absorption *self, const fpi_step *step, bool *absorbed) {
-    const bool scales = step->kind == FPI_STEP_MUL || step->kind == FPI_STEP_DIV;
-    if (scales && self->largest == NULL) {
-        FPI_TRY(find_largest(self));
-    }
-    *absorbed = false;
-    for (size_t i = 0; i < step->width; i++) {
-        if (step->kind == FPI_STEP_COLUMNS) {
+/* Within the weighted sum, a large offset would round otherwise than it does in a step of its own.
+ * That shows only if something cancels it, so it may be scaled down, or come last. */
+static bool is_large(column neuron) { return neuron.offset > FPI_LARGEST_MOVED_OFFSET; }
+
+/* Fills `next`, and tells whether it is as good as the step. */
+static bool follow(absorption *self, const fpi_step *step) {
+    if (step->kind == FPI_STEP_COLUMNS) {
+        for (size_t i = 0; i < step->width && !self->has_groups; i++) {
             self->next[i] = self->columns[step->columns[i]];
-            continue;
         }
-        const column after = through(step, self->columns[i], fpi_operand_at(*constant_of(step), i));
-        if (!(fabs(after.bias) <= FLT_MAX) ||
-            (scales && !is_safe_size(fabs(after.scale) * self->largest[after.source]))) {
-            return FWDPROP_OK;
-        }
-        self->next[i] = after;
+        return !self->has_groups && self->weights.users == 1;
     }
-    memcpy(self->columns, self->next, step->width * sizeof *self->next);
-    self->width = step->width;
-    *absorbed = true;
-    return FWDPROP_OK;
+    const bool scales = step->kind == FPI_STEP_MUL || step->kind == FPI_STEP_DIV;
+    const fpi_operand constant = *constant_of(step);
+    const size_t outputs = self->weights.outputs;
+    const size_t run = step->width / self->weights.matrices; /* the columns of one matrix */
+    for (size_t i = 0; i < step->width; i++) {
+        const size_t neuron = self->has_groups ? i / run * outputs + i % outputs : i;
+        const double number = fpi_operand_at(constant, i);
+        const column before = self->columns[neuron];
+        const column after = self->next[neuron] = through(step, before, number);
+        const bool is_safe = scales ? is_safe_size(fabs(after.scale) * self->largest[after.source])
+                                    : !is_large(before) || fabs(after.bias) >= fabs(before.bias);
+        if (!is_safe || !(fabs(after.bias) <= FLT_MAX) ||
+            (self->has_groups && number != fpi_operand_at(constant, i / run * run + i % outputs)) ||
+            (after.scale != 1 && self->weights.users > 1)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* In place: no row grows, so each can be put together in `row` and moved down. */
-static void rewrite_arrays(const absorption *self, float *weights, float *bias, float *row) {
-    bool keeps_weights = self->width == self->original_width;
-    for (size_t i = 0; i < self->width; i++) {
-        bias[i] = (float)self->columns[i].bias;
+static void rewrite_arrays(const absorption *self, float *row) {
+    const fpi_weights *weights = &self->weights;
+    const size_t outputs = self->neurons / weights->matrices;
+    bool keeps_weights = outputs == weights->outputs;
+    for (size_t i = 0; i < self->neurons; i++) {
+        self->bias[i] = (float)self->settled[i].bias;
         keeps_weights =
-            keeps_weights && self->columns[i].source == i && self->columns[i].scale == 1;
+            keeps_weights && self->settled[i].source == i && self->settled[i].scale == 1;
     }
-    for (size_t r = 0; r < self->rows && !keeps_weights; r++) {
-        const float *source = weights + r * self->original_width;
-        for (size_t i = 0; i < self->width; i++) {
-            row[i] = (float)(source[self->columns[i].source] * self->columns[i].scale);
+    for (size_t r = 0; r < weights->matrices * weights->inputs && !keeps_weights; r++) {
+        const size_t first = r / weights->inputs * outputs;
+        const float *source = weights->numbers + r * weights->outputs;
+        for (size_t i = 0; i < outputs; i++) {
+            const column *from = &self->settled[first + i];
+            row[i] = (float)(source[from->source - first] * from->scale);
         }
-        memcpy(weights + r * self->width, row, self->width * sizeof *row);
+        memcpy(weights->numbers + r * outputs, row, outputs * sizeof *row);
     }
 }
 
-/* `weights` and `bias` belong to `target`, and have its width. */
-static fp_status absorb_run(fpi_rewriter *rewriter, fpi_value target, float *weights, float *bias,
-                            absorption *self) {
+static fp_status absorb_run(fpi_rewriter *rewriter, fpi_value target, absorption *self) {
     fpi_step *step = fpi_rewriter_step(rewriter, target);
-    for (size_t i = 0; i < step->width; i++) {
-        self->columns[i] = (column){i, 1, bias[i]};
+    for (size_t i = 0; i < self->neurons; i++) {
+        self->columns[i] = (column){i, 1, self->bias[i], fabsf(self->bias[i])};
     }
     fpi_value last = target;
-    for (bool absorbed = true; absorbed;) {
-        const fpi_value reader = absorbable_reader(rewriter, step, last);
-        absorbed = reader != 0;
-        if (absorbed) {
-            FPI_TRY(absorb(self, fpi_rewriter_step(rewriter, reader), &absorbed));
+    for (fpi_value reader = absorbable_reader(rewriter, step, target); reader != 0;
+         reader = absorbable_reader(rewriter, step, reader)) {
+        const fpi_step *next = fpi_rewriter_step(rewriter, reader);
+        if ((next->kind == FPI_STEP_MUL || next->kind == FPI_STEP_DIV) && self->largest == NULL) {
+            FPI_TRY(find_largest(self));
         }
-        last = absorbed ? reader : last;
+        if (!follow(self, next)) {
+            break;
+        }
+        self->neurons = self->has_groups ? self->neurons : next->width;
+        bool has_large_offset = false;
+        for (size_t i = 0; i < self->neurons; i++) {
+            self->columns[i] = self->next[i];
+            has_large_offset = has_large_offset || is_large(self->next[i]);
+        }
+        if (!has_large_offset ||
+            (rewriter->readers[reader] == 1 && rewriter->last_reader[reader] == 0)) {
+            memcpy(self->settled, self->next, self->neurons * sizeof *self->next);
+            last = reader;
+        }
     }
     if (last != target) {
-        rewrite_arrays(self, weights, bias, (float *)self->next);
-        step->width = self->width;
+        step->width = fpi_model_width(rewriter->model, last);
+        self->neurons = self->has_groups ? self->neurons : step->width;
+        rewrite_arrays(self, (float *)self->next);
+        if (step->kind == FPI_STEP_DENSE && !self->has_groups) {
+            step->weights->outputs = step->width;
+        }
         fpi_rewriter_set_activation(rewriter, fpi_rewriter_step(rewriter, last), target,
                                     (fpi_activation){0});
     }
     return FWDPROP_OK;
 }
 
-static fp_status absorb_into(fpi_rewriter *rewriter, fpi_value target, float *weights, size_t rows,
+static fp_status absorb_into(fpi_rewriter *rewriter, fpi_value target, fpi_weights weights,
                              float *bias) {
-    const size_t width = fpi_rewriter_step(rewriter, target)->width;
-    column *columns = fpi_allocate_zeroed(2 * width, sizeof *columns);
+    const size_t neurons = weights.matrices * weights.outputs;
+    column *columns = fpi_allocate_zeroed(3 * neurons, sizeof *columns);
     if (columns == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
     absorption self = {.weights = weights,
-                       .rows = rows,
-                       .original_width = width,
+                       .bias = bias,
+                       .has_groups = fpi_model_width(rewriter->model, target) > weights.outputs,
                        .columns = columns,
-                       .next = columns + width,
-                       .width = width};
-    const fp_status status = absorb_run(rewriter, target, weights, bias, &self);
+                       .next = columns + neurons,
+                       .settled = columns + 2 * neurons,
+                       .neurons = neurons};
+    const fp_status status = absorb_run(rewriter, target, &self);
     free(self.largest);
     free(columns);
     return status;
@@ -194,13 +228,16 @@ fp_status fpi_rewriter_absorb(fpi_rewriter *rewriter) {
             continue;
         }
         if (is_dense) {
-            FPI_TRY(
-                absorb_into(rewriter, value, step->weights, step->operands[0].width, step->bias));
+            FPI_TRY(absorb_into(rewriter, value, *step->weights, step->bias));
         } else {
             FPI_TRY(widen(&step->operands[1], step->width));
             FPI_TRY(widen(&step->operands[2], step->width));
-            FPI_TRY(absorb_into(rewriter, value, (float *)step->operands[1].constant, 1,
-                                (float *)step->operands[2].constant));
+            const fpi_weights scale = {.numbers = (float *)step->operands[1].constant,
+                                       .matrices = 1,
+                                       .inputs = 1,
+                                       .outputs = step->width,
+                                       .users = 1};
+            FPI_TRY(absorb_into(rewriter, value, scale, (float *)step->operands[2].constant));
         }
     }
     return FWDPROP_OK;

@@ -3,20 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool fpi_operand_equals(fpi_operand operand, float number) {
-    bool equals = operand.constant != NULL;
-    for (size_t i = 0; i < operand.width && equals; i++) {
-        equals = operand.constant[i] == number;
-    }
-    return equals;
-}
-
 void fpi_step_renumber(fpi_step *step, const fpi_value *moved_to) {
     for (size_t i = 0; i < step->operand_count; i++) {
         if (step->operands[i].constant == NULL) {
             step->operands[i].value = moved_to[step->operands[i].value];
         }
     }
+}
+
+void fpi_model_renumber_results(fpi_model *model, const fpi_value *moved_to) {
+    model->output = moved_to[model->output];
+    model->classes.value = moved_to[model->classes.value];
 }
 
 void fpi_rewriter_set_activation(fpi_rewriter *rewriter, fpi_step *step, fpi_value source,
@@ -46,7 +43,7 @@ static void bypass_identities(fpi_rewriter *rewriter) {
         fpi_step_renumber(step, rewriter->moved_to);
         rewriter->moved_to[value] = fpi_step_is_identity(step) ? step->operands[0].value : value;
     }
-    model->output = rewriter->moved_to[model->output];
+    fpi_model_renumber_results(model, rewriter->moved_to);
 }
 
 static void count_readers(fpi_rewriter *rewriter) {
@@ -54,6 +51,10 @@ static void count_readers(fpi_rewriter *rewriter) {
     memset(rewriter->readers, 0, (model->step_count + 1) * sizeof *rewriter->readers);
     rewriter->readers[model->output] = 1;
     rewriter->last_reader[model->output] = 0;
+    if (model->classes.decision == FWDPROP_DECISION_COMPUTED) {
+        rewriter->readers[model->classes.value]++;
+        rewriter->last_reader[model->classes.value] = 0;
+    }
     for (fpi_value value = model->step_count; value > 0; value--) {
         const fpi_step *step = fpi_rewriter_step(rewriter, value);
         for (size_t i = 0; i < step->operand_count && rewriter->readers[value] > 0; i++) {
@@ -68,8 +69,6 @@ static void count_readers(fpi_rewriter *rewriter) {
 static void drop_unread(fpi_rewriter *rewriter) {
     fpi_model *model = rewriter->model;
     size_t kept = 0;
-    model->total_width = 0;
-    model->parameter_count = 0;
     for (fpi_value value = 1; value <= model->step_count; value++) {
         fpi_step *step = fpi_rewriter_step(rewriter, value);
         if (rewriter->readers[value] == 0) {
@@ -77,13 +76,12 @@ static void drop_unread(fpi_rewriter *rewriter) {
             continue;
         }
         fpi_step_renumber(step, rewriter->moved_to);
-        model->total_width += step->width;
-        model->parameter_count += fpi_step_parameter_count(step);
         model->steps[kept++] = *step;
         rewriter->moved_to[value] = kept;
     }
     model->step_count = kept;
-    model->output = kept;
+    fpi_model_renumber_results(model, rewriter->moved_to);
+    fpi_model_recount(model);
 }
 
 void fpi_rewriter_sweep(fpi_rewriter *rewriter) {

@@ -7,11 +7,14 @@
 
 #include "model/model.h"
 
+/* Adding a larger number rounds, which some models do on purpose and a rewrite would undo. */
+#define FPI_LARGEST_MOVED_OFFSET 64.0
+
 /* The tables are indexed by value, and hold what the last sweep found. */
 typedef struct {
     fpi_model *model;
-    size_t *readers;        /* how many operands name it; being the output counts as one */
-    fpi_value *last_reader; /* 0 for the output */
+    size_t *readers; /* how many operands name it; being the output or the classes counts as one */
+    fpi_value *last_reader; /* 0 for those two */
     fpi_value *moved_to;
     bool has_changed;
 } fpi_rewriter;
@@ -24,15 +27,8 @@ static inline bool fpi_step_is_identity(const fpi_step *step) {
     return step->kind == FPI_STEP_ACTIVATION && step->activation.kind == FPI_IDENTITY;
 }
 
-/* A constant's number for `column`. */
-static inline float fpi_operand_at(fpi_operand operand, size_t column) {
-    return operand.constant[operand.width == 1 ? 0 : column];
-}
-
-/* Whether `operand` is a constant with `number` in every column. */
-bool fpi_operand_equals(fpi_operand operand, float number);
-
 void fpi_step_renumber(fpi_step *step, const fpi_value *moved_to);
+void fpi_model_renumber_results(fpi_model *model, const fpi_value *moved_to);
 
 /* Makes `step` an activation of `source`, which has its width. */
 void fpi_rewriter_set_activation(fpi_rewriter *rewriter, fpi_step *step, fpi_value source,

@@ -6,6 +6,7 @@
 #include "model/passes/rewriter.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One round settles real models and a second confirms it. The cap keeps the time linear. */
 enum { MAX_ROUNDS = 16 };
@@ -72,7 +73,7 @@ static fp_status unfuse(fpi_model *model, fpi_value *moved_to) {
         move_in_pieces(model, old[i], &failed);
         moved_to[i + 1] = model->step_count;
     }
-    model->output = moved_to[model->output];
+    fpi_model_renumber_results(model, moved_to);
     free(old);
     return failed ? FWDPROP_ERROR_MEMORY : FWDPROP_OK;
 }
@@ -91,6 +92,43 @@ static void fuse_activations(fpi_rewriter *rewriter) {
     fpi_rewriter_sweep(rewriter);
 }
 
+/* Moves the steps that only the classes need behind the output, which must be a step. */
+static fp_status put_output_first(fpi_rewriter *rewriter) {
+    fpi_model *model = rewriter->model;
+    if (model->output == FPI_INPUT_VALUE) {
+        FPI_TRY(fpi_model_add_activation(model, FPI_INPUT_VALUE, (fpi_activation){0}));
+    }
+    fpi_step *steps = fpi_allocate_zeroed(model->step_count, sizeof *steps);
+    if (steps == NULL) {
+        return FWDPROP_ERROR_MEMORY;
+    }
+    size_t *leads_to_output =
+        memset(rewriter->readers, 0, (model->step_count + 1) * sizeof(size_t));
+    leads_to_output[model->output] = 1;
+    size_t leading = 0;
+    for (fpi_value value = model->output; value > 0; value--) {
+        const fpi_step *step = fpi_rewriter_step(rewriter, value);
+        for (size_t i = 0; i < step->operand_count; i++) {
+            leads_to_output[step->operands[i].constant == NULL ? step->operands[i].value : 0] |=
+                leads_to_output[value];
+        }
+        leading += leads_to_output[value];
+    }
+    size_t next[] = {leading, 0};
+    for (fpi_value value = 1; value <= model->step_count; value++) {
+        fpi_step *step = &steps[next[leads_to_output[value]]++];
+        *step = *fpi_rewriter_step(rewriter, value);
+        fpi_step_renumber(step, rewriter->moved_to);
+        rewriter->moved_to[value] = (size_t)(step - steps) + 1;
+    }
+    free(model->steps);
+    model->steps = steps;
+    model->step_capacity = model->step_count;
+    fpi_model_renumber_results(model, rewriter->moved_to);
+    fpi_model_recount(model);
+    return FWDPROP_OK;
+}
+
 static fp_status rewrite(fpi_rewriter *rewriter) {
     /* Pieces are recognised first, as absorbing could take a pattern's first piece. */
     static fp_status (*const PASSES[])(fpi_rewriter *) = {fpi_rewriter_tidy, fpi_rewriter_recognise,
@@ -106,11 +144,11 @@ static fp_status rewrite(fpi_rewriter *rewriter) {
         }
     }
     fuse_activations(rewriter);
-    return FWDPROP_OK;
+    return put_output_first(rewriter);
 }
 
 fp_status fpi_model_simplify(fpi_model *model) {
-    const size_t most_values = 3 * model->step_count + 1;
+    const size_t most_values = 3 * model->step_count + 2;
     size_t *tables = fpi_allocate_zeroed(3 * most_values, sizeof *tables);
     if (tables == NULL) {
         return FWDPROP_ERROR_MEMORY;
@@ -124,11 +162,9 @@ fp_status fpi_model_simplify(fpi_model *model) {
     FPI_TRY(status);
     if (model->step_count > FPI_MAX_STEPS || model->total_width > FPI_MAX_TOTAL_WIDTH) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT,
-                        "with each cube as two products, the network is past the limit of %zu "
+                        "once simplified, the network is past the limit of %zu "
                         "steps whose widths add up to %zu",
                         FPI_MAX_STEPS, FPI_MAX_TOTAL_WIDTH);
     }
-    return model->step_count > 0
-               ? FWDPROP_OK
-               : fpi_model_add_activation(model, FPI_INPUT_VALUE, (fpi_activation){0});
+    return FWDPROP_OK;
 }

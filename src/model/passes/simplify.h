@@ -4,9 +4,9 @@
 
 #include "model/model.h"
 
-/* Rewrites `model` in place, in time proportional to its size. Afterwards there is at least one
- * step, the last step is the output, and every step leads to it. Simplifying again changes
- * nothing. On failure the model can still be cleared. */
+/* Rewrites `model` in place, in time proportional to its size. Afterwards the output is a step,
+ * every step before it leads to it, and every step after it leads to the classes. Simplifying again
+ * changes nothing. On failure the model can still be cleared. */
 fp_status fpi_model_simplify(fpi_model *model);
 
 #endif

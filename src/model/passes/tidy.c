@@ -79,7 +79,7 @@ static void lower_power(fpi_rewriter *rewriter, fpi_step *step) {
 
 static void tidy_arithmetic(fpi_rewriter *rewriter, fpi_step *step) {
     const fpi_step_kind kind = step->kind;
-    const bool commutes = kind == FPI_STEP_ADD || kind == FPI_STEP_MUL;
+    const bool commutes = fpi_step_has(kind, FPI_COMMUTES);
     const size_t side = commutes && step->operands[0].constant != NULL ? 1 : 0;
     const fpi_operand value = step->operands[side];
     if (value.constant != NULL || value.width != step->width) {
@@ -156,10 +156,10 @@ fp_status fpi_rewriter_tidy(fpi_rewriter *rewriter) {
     for (size_t i = 0; i < rewriter->model->step_count; i++) {
         fpi_step *step = &rewriter->model->steps[i];
         read_past_identities(rewriter, step);
-        if (fpi_step_is_elementwise(step->kind) || step->kind == FPI_STEP_LAYER_NORM) {
+        if (fpi_step_has(step->kind, FPI_ELEMENTWISE) || step->kind == FPI_STEP_LAYER_NORM) {
             narrow_operands(rewriter, step);
         }
-        if (step->kind >= FPI_STEP_ADD && step->kind <= FPI_STEP_POW) {
+        if (fpi_step_has(step->kind, FPI_ARITHMETIC) || step->kind == FPI_STEP_POW) {
             tidy_arithmetic(rewriter, step);
         } else if (step->kind == FPI_STEP_WHERE) {
             tidy_where(rewriter, step);
@@ -167,7 +167,8 @@ fp_status fpi_rewriter_tidy(fpi_rewriter *rewriter) {
             tidy_columns(rewriter, step);
         } else if (step->kind == FPI_STEP_CONCAT) {
             FPI_TRY(tidy_concat(rewriter, step));
-        } else if (fpi_step_is_reduction(step->kind) && step->operands[0].width == 1) {
+        } else if (fpi_step_has(step->kind, FPI_REDUCES) && step->kind != FPI_STEP_ROW_ARGMAX &&
+                   step->operands[0].width == 1) {
             bypass(rewriter, step, step->operands[0].value);
         } else if (step->activation.kind == FPI_MAX_NORMALIZE && step->width == 1) {
             /* The same on one column, where the pieces that it is saved as would not come back. */

@@ -2,6 +2,7 @@
 #include "api/objects.h"
 #include "engines/random_graph.h"
 #include "formats/onnx/writing/save.h"
+#include "model/classes.h"
 #include "model/compare.h"
 #include "model/formula.h"
 #include "model/interface.h"
@@ -15,7 +16,8 @@ static fp_network *reload(fpi_model *model, const char *context) {
     size_t size = 0;
     fp_network *net = NULL;
     ASSERT_OK(fpi_model_simplify(model));
-    ASSERT_OK(fpi_model_finish(model));
+    ASSERT_OK(fpi_model_name_ports(model));
+    ASSERT_OK(fpi_model_finish_classes(model));
     ASSERT_OK(fpi_model_save_memory(model, &bytes, &size));
     char steps[2][DESCRIPTION_SIZE];
     describe_model(model, steps[0]);
@@ -27,7 +29,7 @@ static fp_network *reload(fpi_model *model, const char *context) {
     if (!have_same_steps(model, &net->model)) {
         FAIL("%s: \"%s\" came back changed, as \"%s\"", context, steps[0], steps[1]);
     }
-    assert_int_equal(fp_network_decision(net), model->decision);
+    assert_int_equal(fp_network_decision(net), model->classes.decision);
     return net;
 }
 
@@ -114,8 +116,8 @@ TEST(labels_and_decisions_survive) {
             const size_t count = kind == FWDPROP_LABELS_NONE ? 0 : FORMULA_WIDTH;
             fpi_model model = {0};
             model_of_formula("x dense", 0, &model);
-            ASSERT_OK(fpi_model_set_decision(&model, decision));
-            ASSERT_OK(fpi_model_set_labels(&model, kind, LABELS[kind], count));
+            ASSERT_OK(fpi_classes_set_rule(&model.classes, decision));
+            ASSERT_OK(fpi_classes_set_labels(&model.classes, kind, LABELS[kind], count));
             fp_network *net = reload(&model, "labels");
             assert_int_equal(fp_network_label_kind(net), kind);
             assert_int_equal(fp_network_label_count(net), count);
@@ -133,16 +135,15 @@ TEST(what_onnx_can_not_hold_is_refused) {
     size_t size = 0;
     fpi_model model = {0};
     model_of_formula("x dense", 0, &model);
-    ASSERT_OK(fpi_model_finish(&model));
+    ASSERT_OK(fpi_model_name_ports(&model));
 
     /* Only the declared size is looked at. */
-    const fpi_step real = model.steps[0];
-    model.steps[0].width = (size_t)1 << 27;
+    model.steps[0].weights->inputs <<= 27;
     ASSERT_FAILS(fpi_model_save_memory(&model, &bytes, &size), FWDPROP_ERROR_LIMIT, "2 GB");
-    model.steps[0] = real;
+    model.steps[0].weights->inputs >>= 27;
 
-    ASSERT_OK(
-        fpi_model_set_labels(&model, FWDPROP_LABELS_TEXT, (const char *[]){"a", "caf\xe9"}, 2));
+    ASSERT_OK(fpi_classes_set_labels(&model.classes, FWDPROP_LABELS_TEXT,
+                                     (const char *[]){"a", "caf\xe9"}, 2));
     ASSERT_FAILS(fpi_model_save_memory(&model, &bytes, &size), FWDPROP_ERROR_ARGUMENT,
                  "label 2 is not UTF-8");
     fpi_model_clear(&model);

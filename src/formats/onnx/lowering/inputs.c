@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
-#include "formats/onnx/lowering/classes.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/views.h"
 
@@ -40,11 +39,11 @@ static size_t expected_width(fpi_node *node) {
 static void hint_widths(const fpi_onnx_graph *graph) {
     for (size_t n = graph->node_count; n-- > 0;) {
         fpi_node *node = graph->nodes[n];
-        const fpi_operator *entry = node->is_needed ? fpi_operator_find(node) : NULL;
-        if (entry == NULL) {
+        const fpi_operator entry = node->is_needed ? fpi_operator_find(node) : (fpi_operator){0};
+        if (entry.name == NULL || node->proto->n_output == 0) {
             continue;
         }
-        const bool keeps_width = (entry->flags & FPI_KEEPS_WIDTH) != 0 && node->outputs[0] != NULL;
+        const bool keeps_width = (entry.flags & FPI_KEEPS_WIDTH) != 0 && node->outputs[0] != NULL;
         const size_t width = keeps_width ? node->outputs[0]->width_hint : expected_width(node);
         for (size_t i = 0; i < (keeps_width ? node->proto->n_input : 1) && width > 0; i++) {
             fpi_symbol *source = fpi_node_source(node, i);

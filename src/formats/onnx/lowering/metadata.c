@@ -2,11 +2,12 @@
 
 #include "base/error.h"
 #include "formats/json/parse.h"
+#include "formats/onnx/metadata_keys.h"
+#include "model/bounds.h"
+#include "model/classes.h"
 #include "model/interface.h"
 
-#define DECISION_KEY "fwdprop.decision"
-#define LABELS_KEY "fwdprop.labels"
-#define LABEL_KIND_KEY "fwdprop.label_kind"
+#include <stdlib.h>
 
 static const fpi_text *find(const fpi_onnx_graph *graph, const char *key) {
     for (size_t i = 0; i < graph->file->n_metadata_props; i++) {
@@ -18,56 +19,102 @@ static const fpi_text *find(const fpi_onnx_graph *graph, const char *key) {
 }
 
 bool fpi_metadata_is_present(const fpi_onnx_graph *graph) {
-    return find(graph, DECISION_KEY) != NULL;
+    return find(graph, FPI_DECISION_KEY) != NULL;
+}
+bool fpi_metadata_has_feature_names(const fpi_onnx_graph *graph) {
+    return find(graph, FPI_FEATURE_NAMES_KEY) != NULL;
 }
 
-static fp_status apply_decision(fpi_text name, fpi_model *model) {
-    for (fp_decision decision = 0; decision <= FWDPROP_DECISION_SIGN; decision++) {
-        if (fpi_text_is(name, fpi_decision_name(decision))) {
-            return fpi_model_set_decision(model, decision);
-        }
-    }
-    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "the " DECISION_KEY " \"%s\" is unknown", FPI_SHOW(name));
+static bool has_decision(const fpi_onnx_graph *graph, fp_decision decision) {
+    const fpi_text *name = find(graph, FPI_DECISION_KEY);
+    return name != NULL && fpi_text_is(*name, fpi_decision_name(decision));
 }
 
-static fp_status collect_labels(const json_t *list, fpi_names *labels) {
+bool fpi_metadata_has_computed_classes(const fpi_onnx_graph *graph) {
+    return has_decision(graph, FWDPROP_DECISION_COMPUTED);
+}
+
+static fp_status collect(const json_t *list, fpi_names *names) {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *label = json_array_get(list, i);
-        if (!json_is_string(label)) {
-            return FPI_FAIL(FWDPROP_ERROR_FORMAT, "label %zu is not a string", i);
+        const json_t *name = json_array_get(list, i);
+        if (!json_is_string(name)) {
+            return FPI_FAIL(FWDPROP_ERROR_FORMAT, "item %zu is not a string", i + 1);
         }
-        FPI_TRY(fpi_names_append(labels, json_string_value(label), json_string_length(label)));
+        FPI_TRY(fpi_names_append(names, json_string_value(name), json_string_length(name)));
     }
     return FWDPROP_OK;
 }
 
-static fp_status apply_labels(fpi_text text, const fpi_text *kind, fpi_model *model) {
-    if (text.len == 0 || kind == NULL || !fpi_text_is_one_of(*kind, "integer text")) {
-        return FPI_FAIL(FWDPROP_ERROR_FORMAT,
-                        "it needs a list, and a " LABEL_KIND_KEY " of integer or text");
+typedef fp_status list_setter(const fpi_onnx_graph *graph, fpi_model *model, const fpi_names *list);
+
+static fp_status read_list(const fpi_onnx_graph *graph, const char *key, list_setter *set,
+                           fpi_model *model) {
+    const fpi_text *text = find(graph, key);
+    if (text == NULL) {
+        return FWDPROP_OK;
     }
     json_t *list = NULL;
-    FPI_TRY(fpi_json_parse(text.data, text.len, &list));
-    fpi_names labels = {0};
-    fp_status status = collect_labels(list, &labels);
-    if (status == FWDPROP_OK) {
-        status = fpi_model_set_labels(
-            model, fpi_text_is(*kind, "text") ? FWDPROP_LABELS_TEXT : FWDPROP_LABELS_INTEGER,
-            (const char *const *)labels.items, labels.count);
-    }
-    fpi_names_clear(&labels);
+    fpi_names names = {0};
+    fp_status status = text->len > 0 ? fpi_json_parse(text->data, text->len, &list)
+                                     : FPI_FAIL(FWDPROP_ERROR_FORMAT, "it is empty");
+    status = status == FWDPROP_OK ? collect(list, &names) : status;
+    status = status == FWDPROP_OK ? set(graph, model, &names) : status;
+    fpi_names_clear(&names);
     json_decref(list);
-    return status == FWDPROP_ERROR_ARGUMENT ? FWDPROP_ERROR_FORMAT : status;
-}
-
-fp_status fpi_metadata_apply(const fpi_onnx_graph *graph, fpi_model *model) {
-    const fpi_text *decision = find(graph, DECISION_KEY);
-    FPI_TRY(apply_decision(decision != NULL ? *decision : (fpi_text){0}, model));
-    const fpi_text *labels = find(graph, LABELS_KEY);
-    const fp_status status =
-        labels != NULL ? apply_labels(*labels, find(graph, LABEL_KIND_KEY), model) : FWDPROP_OK;
     if (status != FWDPROP_OK) {
-        fpi_error_prefix(LABELS_KEY);
+        fpi_error_prefix("%s", key);
     }
     return status;
+}
+
+static fp_status set_labels(const fpi_onnx_graph *graph, fpi_model *model,
+                            const fpi_names *labels) {
+    const fpi_text *kind = find(graph, FPI_LABEL_KIND_KEY);
+    if (kind == NULL || !fpi_text_is_one_of(*kind, "integer text")) {
+        return FPI_FAIL(FWDPROP_ERROR_FORMAT,
+                        "it needs a " FPI_LABEL_KIND_KEY " of integer or text");
+    }
+    return fpi_classes_set_labels(
+        &model->classes, fpi_text_is(*kind, "text") ? FWDPROP_LABELS_TEXT : FWDPROP_LABELS_INTEGER,
+        (const char *const *)labels->items, labels->count);
+}
+
+static fp_status set_feature_names(const fpi_onnx_graph *graph, fpi_model *model,
+                                   const fpi_names *names) {
+    (void)graph;
+    return fpi_model_set_feature_names(model, names);
+}
+
+fp_status fpi_metadata_read_feature_names(const fpi_onnx_graph *graph, fpi_model *model) {
+    return read_list(graph, FPI_FEATURE_NAMES_KEY, set_feature_names, model);
+}
+
+fp_status fpi_metadata_read_classes(const fpi_onnx_graph *graph, const fpi_value *computed,
+                                    fpi_model *model) {
+    FPI_TRY(read_list(graph, FPI_LABELS_KEY, set_labels, model));
+    if (computed != NULL) {
+        const fpi_text *digits = find(graph, FPI_CLASS_COUNT_KEY);
+        const size_t count = digits != NULL ? strtoul(FPI_SHOW(*digits), NULL, 10) : 0;
+        if (count == 0 || (double)count > FPI_EXACT_WHOLES) {
+            return FPI_FAIL(FWDPROP_ERROR_FORMAT,
+                            "the " FPI_CLASS_COUNT_KEY " is missing or not valid");
+        }
+        fpi_model_set_classes(model, *computed, count);
+        return FWDPROP_OK;
+    }
+    if (find(graph, FPI_UNKNOWN_DECISION_KEY) != NULL) {
+        return has_decision(graph, FWDPROP_DECISION_NONE)
+                   ? fpi_classes_refuse(
+                         &model->classes,
+                         "the model was saved without the classes of its original file")
+                   : FWDPROP_OK;
+    }
+    for (fp_decision rule = FWDPROP_DECISION_NONE; rule <= FWDPROP_DECISION_SIGN; rule++) {
+        if (has_decision(graph, rule)) {
+            return fpi_classes_set_rule(&model->classes, rule);
+        }
+    }
+    const fpi_text *name = find(graph, FPI_DECISION_KEY);
+    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "the " FPI_DECISION_KEY " \"%s\" is unknown",
+                    name != NULL ? FPI_SHOW(*name) : "");
 }

@@ -89,3 +89,15 @@ fpi_axes fpi_resolve_axes(fpi_reader *reader, fpi_integers axes, size_t rank) {
     }
     return reader->status == FWDPROP_OK ? set : 0;
 }
+
+fpi_labels fpi_node_labels(fpi_node *node) {
+    const char *name = fpi_node_is(node, "ZipMap") ? "classlabels_int64s" : "classlabels_ints";
+    const FpiOnnx__Attribute *integers = fpi_node_attribute(node, name, FPI_ATTRIBUTE(INTS));
+    const FpiOnnx__Attribute *texts =
+        fpi_node_attribute(node, "classlabels_strings", FPI_ATTRIBUTE(STRINGS));
+    if (texts != NULL && texts->n_strings > 0) {
+        return (fpi_labels){.texts = texts->strings, .count = texts->n_strings};
+    }
+    return integers != NULL ? (fpi_labels){.integers = integers->ints, .count = integers->n_ints}
+                            : (fpi_labels){0};
+}

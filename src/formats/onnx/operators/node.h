@@ -40,6 +40,16 @@ fpi_integers fpi_node_integers(fpi_reader *reader, fpi_node *node, const char *n
 /* The same for a list that holds sizes, and so may be computed from the number of rows. */
 fpi_integers fpi_node_sizes(fpi_reader *reader, fpi_node *node, const char *name, size_t index);
 
+/* Either list may be NULL. */
+typedef struct {
+    const int64_t *integers;
+    const fpi_text *texts;
+    size_t count;
+} fpi_labels;
+
+/* Those in the attributes of a LinearClassifier or a ZipMap. */
+fpi_labels fpi_node_labels(fpi_node *node);
+
 /* Negative axes count from the end. After a failure these give 0. */
 size_t fpi_resolve_axis(fpi_reader *reader, int64_t axis, size_t rank);
 fpi_axes fpi_resolve_axes(fpi_reader *reader, fpi_integers axes, size_t rank);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/stored.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ enum { OLDEST_OPSET = 7 };
     "MaxPool AveragePool GlobalMaxPool LpPool Loop Scan TreeEnsemble TreeEnsembleClassifier "      \
     "TreeEnsembleRegressor SVMClassifier SVMRegressor"
 
-const fpi_operator *fpi_operator_find(const fpi_node *node) {
+fpi_operator fpi_operator_find(const fpi_node *node) {
     static const fpi_operator *const tables[] = {
         fpi_dense_operators,         fpi_activation_operators,
         fpi_arithmetic_operators,    fpi_shape_operators,
@@ -31,11 +32,17 @@ const fpi_operator *fpi_operator_find(const fpi_node *node) {
     for (size_t t = 0; t < FPI_COUNT_OF(tables) && name.len > 0; t++) {
         for (const fpi_operator *entry = tables[t]; entry->name != NULL; entry++) {
             if (entry->name[0] == (char)name.data[0] && fpi_node_is(node, entry->name)) {
-                return entry;
+                return *entry;
             }
         }
     }
-    return NULL;
+    for (fpi_activation_kind kind = 0; (int)kind < FPI_ACTIVATION_KINDS; kind++) {
+        const char *spelling = fpi_activation_table[kind].onnx.words[0];
+        if (spelling != NULL && fpi_node_is(node, spelling)) {
+            return fpi_activation_operator(kind);
+        }
+    }
+    return (fpi_operator){0};
 }
 
 static const char *reason_for_refusal(const fpi_onnx_graph *graph, const fpi_node *node) {
@@ -45,9 +52,6 @@ static const char *reason_for_refusal(const fpi_onnx_graph *graph, const fpi_nod
             fpi_text_compare(function->domain, node->proto->domain) == 0) {
             return "it calls a local function; expand those with onnx.inliner first";
         }
-    }
-    if (fpi_node_is(node, "ArgMax ArgMin")) {
-        return "a class decision is supported only as the last step, by ArgMax";
     }
     if (fpi_node_is(node, "QuantizeLinear DequantizeLinear DynamicQuantizeLinear MatMulInteger "
                           "QLinearMatMul")) {
@@ -67,7 +71,7 @@ static void prefix_node(const fpi_node *node) {
 
 static bool looks_up_by_input(const fpi_node *node) {
     const fpi_symbol *indices = fpi_node_is(node, "Gather") ? fpi_node_source(node, 1) : NULL;
-    return indices != NULL && indices->reads_input;
+    return indices != NULL && indices->reads_input && !indices->is_class;
 }
 
 static void append_other_causes(const fpi_onnx_graph *graph, const fpi_node *blamed) {
@@ -76,7 +80,7 @@ static void append_other_causes(const fpi_onnx_graph *graph, const fpi_node *bla
     fpi_text_list others = {0};
     for (size_t n = 0; n < graph->node_count && count < FPI_COUNT_OF(listed); n++) {
         const fpi_node *node = graph->nodes[n];
-        bool is_new = node->is_needed && (fpi_operator_find(node) == NULL ||
+        bool is_new = node->is_needed && (fpi_operator_find(node).name == NULL ||
                                           fpi_node_is(node, "Conv") || looks_up_by_input(node));
         for (size_t i = 0; i < count; i++) {
             is_new = is_new && fpi_text_compare(listed[i], node->proto->op_type) != 0;
@@ -122,16 +126,16 @@ static void prepare_inputs(fpi_reader *reader, const fpi_node *node, const fpi_o
         }
         if (input != NULL && (entry->flags & FPI_ON_FLOATS) != 0 && !input->is_constant &&
             !fpi_type_is_float(input->type)) {
-            (void)FPI_REFUSE(reader, "integer arithmetic on the input is not supported");
+            (void)FPI_REFUSE(reader, "integer arithmetic of this kind is not supported");
         }
     }
 }
 
 static void lower_node(fpi_reader *reader, fpi_node *node) {
     const FpiOnnx__Node *proto = node->proto;
-    const fpi_operator *entry = fpi_operator_find(node);
+    const fpi_operator entry = fpi_operator_find(node);
     const int64_t opset = reader->graph->opset;
-    if (entry == NULL) {
+    if (entry.name == NULL) {
         (void)FPI_REFUSE(reader, "%s", reason_for_refusal(reader->graph, node));
         return;
     }
@@ -144,12 +148,14 @@ static void lower_node(fpi_reader *reader, fpi_node *node) {
     if (opset < 1 && !fpi_text_is(proto->domain, "ai.onnx.ml")) {
         (void)FPI_MALFORMED(reader, "the file declares no opset; it may be truncated");
     }
-    prepare_inputs(reader, node, entry);
+    prepare_inputs(reader, node, &entry);
     if (reader->status != FWDPROP_OK) {
         return;
     }
-    node->variant = entry->variant;
-    fpi_node_set_output(node, 0, entry->lower(reader, node, fpi_node_input(node, 0)));
+    node->variant = entry.variant;
+    const fpi_tensor *result = entry.lower(reader, node, fpi_node_input(node, 0));
+    fpi_node_set_output(
+        node, 0, (entry.flags & FPI_ON_WHOLES) != 0 ? fpi_tensor_if_exact(reader, result) : result);
     for (size_t i = 0; i < proto->n_attribute; i++) {
         if (i == FPI_MAX_ATTRIBUTES || (node->attributes_read >> i & 1) == 0) {
             (void)FPI_REFUSE(reader,

@@ -9,6 +9,8 @@ enum {
     FPI_ON_FLOATS = 1,
     /* The result is as wide as the inputs. */
     FPI_KEEPS_WIDTH = 2,
+    /* Values may be integers, as long as the results are exact. */
+    FPI_ON_WHOLES = 4,
     FPI_ANY_INPUTS = 0xff
 };
 
@@ -32,8 +34,11 @@ extern const fpi_operator fpi_selection_operators[];
 extern const fpi_operator fpi_constant_operators[];
 extern const fpi_operator fpi_ml_operators[];
 
-/* NULL if the node's operator does not load. */
-const fpi_operator *fpi_operator_find(const fpi_node *node);
+/* For an operator that the table of operations gives as an activation's spelling. */
+fpi_operator fpi_activation_operator(fpi_activation_kind kind);
+
+/* It has no name if the node's operator does not load. */
+fpi_operator fpi_operator_find(const fpi_node *node);
 
 /* Lowers the needed nodes, whose graph inputs have their tensors. */
 void fpi_operators_lower(fpi_reader *reader);

@@ -1,25 +1,32 @@
 /* Operators that apply a function to each element of one tensor. */
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
-#include "model/activation.h"
 
 #include <math.h>
 
-static const fpi_tensor *plain(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    return fpi_tensor_apply(reader, (fpi_activation_kind)node->variant, x);
-}
-
 /* ONNX has the same defaults as we do for these. */
-static const fpi_tensor *rectifier(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    fpi_activation activation = fpi_activation_of((fpi_activation_kind)node->variant);
+static const fpi_tensor *listed(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const fpi_activation_entry *entry = &fpi_activation_table[node->variant];
+    fpi_activation activation = entry->defaults;
     if (activation.kind == FPI_SELU && reader->graph->opset < 6) {
         return FPI_REFUSE(reader, "its defaults were different before opset 6");
     }
-    activation.alpha = fpi_node_float(node, "alpha", activation.alpha);
-    if (activation.kind == FPI_SELU) {
-        activation.beta = fpi_node_float(node, "gamma", activation.beta);
+    float *const parameters[] = {&activation.alpha, &activation.beta};
+    for (size_t i = 0; i < 2 && entry->onnx.words[i + 1] != NULL; i++) {
+        *parameters[i] = fpi_node_float(node, entry->onnx.words[i + 1], *parameters[i]);
     }
     return fpi_tensor_activate(reader, x, activation);
+}
+
+fpi_operator fpi_activation_operator(fpi_activation_kind kind) {
+    const fpi_activation_entry *entry = &fpi_activation_table[kind];
+    const bool is_exact = entry->range == FPI_RANGE_KEPT || entry->range == FPI_RANGE_WHOLE;
+    return (fpi_operator){entry->onnx.words[0],
+                          listed,
+                          1,
+                          1,
+                          FPI_KEEPS_WIDTH | (is_exact ? FPI_ON_WHOLES : FPI_ON_FLOATS),
+                          (unsigned char)kind};
 }
 
 static const fpi_tensor *hard_sigmoid(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -77,10 +84,19 @@ static bool is_fixed_scalar(const fpi_tensor *bound) {
                              bound->counts_rows == NULL);
 }
 
+/* Other bounds take the way of Max and Min, which know what float32 may lose. */
+static bool is_float32_scalar(const fpi_reader *reader, const fpi_tensor *bound) {
+    if (bound == NULL || !is_fixed_scalar(bound)) {
+        return bound == NULL;
+    }
+    const fpi_float_losses losses = fpi_constant_losses(reader, bound);
+    return losses.huge == 0 && losses.tiny == 0;
+}
+
 static const fpi_tensor *clip(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const fpi_tensor *low = fpi_node_input(node, 1);
     const fpi_tensor *high = fpi_node_input(node, 2);
-    if (is_fixed_scalar(low) && is_fixed_scalar(high)) {
+    if (is_float32_scalar(reader, low) && is_float32_scalar(reader, high)) {
         const fpi_activation bounds = {FPI_CLIP,
                                        low != NULL ? (float)fpi_constant_get(low, 0).real
                                                    : fpi_node_float(node, "min", -INFINITY),
@@ -105,17 +121,10 @@ static const fpi_tensor *reciprocal(fpi_reader *reader, fpi_node *node, const fp
     return fpi_tensor_binary(reader, FPI_STEP_DIV, fpi_constant_scalar(reader, 1), x);
 }
 
-static const fpi_tensor *sign(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+static const fpi_tensor *ceiling(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     (void)node;
-    const fpi_tensor *is_positive =
-        fpi_tensor_binary(reader, FPI_STEP_LESS, fpi_constant_scalar(reader, 0), x);
-    const fpi_tensor *is_negative = fpi_tensor_with_scalar(reader, FPI_STEP_LESS, x, 0);
-    /* Zero and NaN stay as they are. */
-    const fpi_tensor *rest =
-        fpi_tensor_where(reader, is_negative, fpi_constant_scalar(reader, -1), x);
-    return fpi_tensor_with_type(
-        reader, fpi_tensor_where(reader, is_positive, fpi_constant_scalar(reader, 1), rest),
-        x->type);
+    return fpi_tensor_apply(
+        reader, FPI_NEG, fpi_tensor_apply(reader, FPI_FLOOR, fpi_tensor_apply(reader, FPI_NEG, x)));
 }
 
 static const fpi_tensor *dropout(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -137,24 +146,6 @@ static const fpi_tensor *dropout(fpi_reader *reader, fpi_node *node, const fpi_t
 enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH };
 
 const fpi_operator fpi_activation_operators[] = {
-    {"Relu", plain, 1, 1, FLAGS, FPI_RELU},
-    {"Sigmoid", plain, 1, 1, FLAGS, FPI_SIGMOID},
-    {"Tanh", plain, 1, 1, FLAGS, FPI_TANH},
-    {"Mish", plain, 1, 1, FLAGS, FPI_MISH},
-    {"Softplus", plain, 1, 1, FLAGS, FPI_SOFTPLUS},
-    {"Softsign", plain, 1, 1, FLAGS, FPI_SOFTSIGN},
-    {"HardSwish", plain, 1, 1, FLAGS, FPI_HARD_SWISH},
-    {"Exp", plain, 1, 1, FLAGS, FPI_EXP},
-    {"Log", plain, 1, 1, FLAGS, FPI_LOG},
-    {"Sqrt", plain, 1, 1, FLAGS, FPI_SQRT},
-    {"Erf", plain, 1, 1, FLAGS, FPI_ERF},
-    {"Neg", plain, 1, 1, FLAGS, FPI_NEG},
-    {"Abs", plain, 1, 1, FLAGS, FPI_ABS},
-    {"Sin", plain, 1, 1, FLAGS, FPI_SIN},
-    {"Cos", plain, 1, 1, FLAGS, FPI_COS},
-    {"LeakyRelu", rectifier, 1, 1, FLAGS, FPI_LEAKY_RELU},
-    {"Elu", rectifier, 1, 1, FLAGS, FPI_ELU},
-    {"Selu", rectifier, 1, 1, FLAGS, FPI_SELU},
     {"HardSigmoid", hard_sigmoid, 1, 1, FLAGS, 0},
     {"Gelu", gelu, 1, 1, FLAGS, 0},
     {"GeGLU", gelu, 2, 2, FLAGS, 0},
@@ -165,7 +156,7 @@ const fpi_operator fpi_activation_operators[] = {
     {"Clip", clip, 1, 3, FPI_KEEPS_WIDTH, 0},
     {"Reciprocal", reciprocal, 1, 1, FLAGS, 0},
     {"Erfc", erfc_of, 1, 1, FLAGS, 0},
-    {"Sign", sign, 1, 1, FPI_KEEPS_WIDTH, 0},
+    {"Ceil", ceiling, 1, 1, FLAGS, 0},
     {"Dropout", dropout, 1, 3, FPI_KEEPS_WIDTH, 0},
     {0},
 };

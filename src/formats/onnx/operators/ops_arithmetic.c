@@ -1,6 +1,8 @@
 /* Operators that combine tensors element by element, and casts. A Boolean is the number 0 or 1. */
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
+#include "formats/onnx/tensors/integers.h"
+#include "formats/onnx/tensors/product.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,16 +15,39 @@ static const fpi_tensor *arithmetic(fpi_reader *reader, fpi_node *node, const fp
         result = fpi_tensor_binary(reader, (fpi_step_kind)node->variant, result,
                                    fpi_node_input(node, i));
     }
-    if (result != NULL && !result->is_constant && fpi_type_is_float(result->type) &&
-        !fpi_type_is_float(type)) {
-        return FPI_REFUSE(reader, "integer arithmetic on the input is not supported");
+    if (result != NULL && !result->is_constant && !fpi_type_is_float(type)) {
+        if (fpi_type_is_float(result->type)) {
+            return FPI_REFUSE(reader, "integer arithmetic of this kind is not supported");
+        }
+        result = node->variant == FPI_STEP_DIV ? fpi_tensor_truncate(reader, result) : result;
     }
     return fpi_tensor_with_type(reader, result, type);
+}
+
+static const fpi_tensor *add(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    return fpi_tensor_restore_bias(reader, x, fpi_node_input(node, 1))
+               ? x
+               : arithmetic(reader, node, x);
 }
 
 static const fpi_tensor *mean(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     return fpi_tensor_with_scalar(reader, FPI_STEP_DIV, arithmetic(reader, node, x),
                                   (float)node->proto->n_input);
+}
+
+static const fpi_tensor *mod(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const fpi_tensor *divisor = fpi_node_input(node, 1);
+    const bool truncates = fpi_node_int(node, "fmod", 0) != 0;
+    if (!fpi_type_is_integer(x->type) || !fpi_type_is_integer(divisor->type)) {
+        return FPI_REFUSE(reader, "it is supported only on integers");
+    }
+    const fpi_tensor *ratio = fpi_tensor_binary(
+        reader, FPI_STEP_DIV, fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE), divisor);
+    ratio =
+        truncates ? fpi_tensor_truncate(reader, ratio) : fpi_tensor_apply(reader, FPI_FLOOR, ratio);
+    const fpi_tensor *multiple = fpi_tensor_binary(
+        reader, FPI_STEP_MUL, fpi_tensor_with_type(reader, ratio, x->type), divisor);
+    return fpi_tensor_binary(reader, FPI_STEP_SUB, x, fpi_tensor_if_exact(reader, multiple));
 }
 
 static const fpi_tensor *less(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -77,29 +102,37 @@ static const fpi_tensor *cast(fpi_reader *reader, fpi_node *node, const fpi_tens
                                x->type == FPI_TYPE_BOOL ||
                                (fpi_type_is_integer(x->type) &&
                                 (type == FPI_TYPE_INT64 || type == FPI_ONNX__DATA_TYPE__INT32));
-    if (!x->is_constant && !keeps_numbers) {
-        if (type != FPI_TYPE_BOOL) {
-            return FPI_REFUSE(reader, "turning values into integers is not supported");
-        }
-        const fpi_tensor *one = fpi_constant_scalar(reader, 1);
-        x = fpi_tensor_where(reader, x, one, fpi_constant_scalar(reader, 0));
+    if (x->is_constant || keeps_numbers) {
+        return fpi_tensor_with_type(reader, x, (int)type);
     }
-    return fpi_tensor_with_type(reader, x, (int)type);
+    if (type == FPI_TYPE_BOOL) {
+        const fpi_tensor *one = fpi_constant_scalar(reader, 1);
+        return fpi_tensor_with_type(
+            reader, fpi_tensor_where(reader, x, one, fpi_constant_scalar(reader, 0)),
+            FPI_TYPE_BOOL);
+    }
+    /* What we saved casts only indices, which are whole. */
+    return reader->is_saved
+               ? fpi_tensor_with_type(reader, x, (int)type)
+               : fpi_tensor_if_exact(
+                     reader,
+                     fpi_tensor_with_type(reader, fpi_tensor_truncate(reader, x), (int)type));
 }
 
-enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH };
+enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH, WHOLE_FLAGS = FPI_ON_WHOLES | FPI_KEEPS_WIDTH };
 
 const fpi_operator fpi_arithmetic_operators[] = {
-    {"Add", arithmetic, 2, 2, FLAGS, FPI_STEP_ADD},
-    {"Sub", arithmetic, 2, 2, FLAGS, FPI_STEP_SUB},
-    {"Mul", arithmetic, 2, 2, FLAGS, FPI_STEP_MUL},
-    {"Div", arithmetic, 2, 2, FLAGS, FPI_STEP_DIV},
+    {"Add", add, 2, 2, WHOLE_FLAGS, FPI_STEP_ADD},
+    {"Sub", arithmetic, 2, 2, WHOLE_FLAGS, FPI_STEP_SUB},
+    {"Mul", arithmetic, 2, 2, WHOLE_FLAGS, FPI_STEP_MUL},
+    {"Div", arithmetic, 2, 2, WHOLE_FLAGS, FPI_STEP_DIV},
     {"Pow", arithmetic, 2, 2, FLAGS, FPI_STEP_POW},
     {"PRelu", arithmetic, 2, 2, FLAGS, FPI_STEP_PRELU},
     {"Min", arithmetic, 1, FPI_ANY_INPUTS, FPI_KEEPS_WIDTH, FPI_STEP_MIN},
     {"Max", arithmetic, 1, FPI_ANY_INPUTS, FPI_KEEPS_WIDTH, FPI_STEP_MAX},
     {"Sum", arithmetic, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
     {"Mean", mean, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
+    {"Mod", mod, 2, 2, WHOLE_FLAGS, 0},
     {"Less", less, 2, 2, 0, FPI_STEP_LESS},
     {"LessOrEqual", less, 2, 2, 0, FPI_STEP_LESS_EQUAL},
     {"Greater", greater, 2, 2, 0, FPI_STEP_LESS},

@@ -1,8 +1,6 @@
 /* Operators that make constants, or that load only when their inputs are constants. */
 #include "base/sizes.h"
 #include "formats/onnx/operators/operators.h"
-#include "formats/onnx/tensors/arithmetic.h"
-#include "formats/onnx/tensors/fold.h"
 #include "formats/onnx/tensors/stored.h"
 #include "formats/onnx/tensors/views.h"
 
@@ -110,36 +108,8 @@ static const fpi_tensor *range(fpi_reader *reader, fpi_node *node, const fpi_ten
     return fpi_tensor_with_type(reader, numbers, x->type);
 }
 
-enum { ROUND_DOWN, ROUND_UP };
-
-static const fpi_tensor *rounding(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    return check_constant_inputs(reader, node)
-               ? fpi_fold_function(reader, x, node->variant == ROUND_DOWN ? floor : ceil)
-               : NULL;
-}
-
-static const fpi_tensor *mod(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const fpi_tensor *divisor = fpi_node_input(node, 1);
-    const bool truncates = fpi_node_int(node, "fmod", 0) != 0;
-    if (!check_constant_inputs(reader, node) || x->integers == NULL || divisor->integers == NULL) {
-        return FPI_REFUSE(reader, "it is supported only on integers");
-    }
-    const fpi_tensor *ratio = fpi_tensor_binary(
-        reader, FPI_STEP_DIV, fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE), divisor);
-    ratio = ratio != NULL ? fpi_fold_function(reader, ratio, truncates ? trunc : floor) : NULL;
-    const fpi_tensor *whole = fpi_tensor_with_type(reader, ratio, x->type);
-    return fpi_tensor_binary(reader, FPI_STEP_SUB, x,
-                             fpi_tensor_binary(reader, FPI_STEP_MUL, whole, divisor));
-}
-
 const fpi_operator fpi_constant_operators[] = {
-    {"Constant", constant, 0, 0, 0, 0},
-    {"ConstantOfShape", constant_of_shape, 1, 1, 0, 0},
-    {"Shape", shape_of, 1, 1, 0, 0},
-    {"Size", size_of, 1, 1, 0, 0},
-    {"Range", range, 3, 3, 0, 0},
-    {"Floor", rounding, 1, 1, 0, ROUND_DOWN},
-    {"Ceil", rounding, 1, 1, 0, ROUND_UP},
-    {"Mod", mod, 2, 2, 0, 0},
-    {0},
+    {"Constant", constant, 0, 0, 0, 0}, {"ConstantOfShape", constant_of_shape, 1, 1, 0, 0},
+    {"Shape", shape_of, 1, 1, 0, 0},    {"Size", size_of, 1, 1, 0, 0},
+    {"Range", range, 3, 3, 0, 0},       {0},
 };

@@ -1,7 +1,7 @@
 /* The operators of ai.onnx.ml that scikit-learn's pipelines and linear models use. */
-#include "formats/onnx/lowering/classes.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
+#include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/product.h"
 #include "formats/onnx/tensors/views.h"
 
@@ -87,11 +87,16 @@ static const fpi_tensor *linear(fpi_reader *reader, fpi_node *node, const fpi_te
     const fpi_shape shape = {.rank = 2, .dims = {outputs, coefficients->count / outputs}};
     const fpi_tensor *weights =
         fpi_tensor_transpose_matrix(reader, fpi_tensor_with_shape(reader, coefficients, &shape));
-    const fpi_tensor *scores = fpi_tensor_product(reader, rows, weights, intercepts);
+    return fpi_tensor_product(reader, rows, weights, intercepts);
+}
+
+static const fpi_tensor *post_transform(fpi_reader *reader, fpi_node *node,
+                                        const fpi_tensor *scores) {
     const fpi_text transform = fpi_node_text(node, "post_transform", "NONE");
-    if (fpi_text_is(transform, "NONE")) {
+    if (scores == NULL || fpi_text_is(transform, "NONE")) {
         return scores;
     }
+    const size_t outputs = scores->shape.dims[1];
     /* Runtimes disagree on what a transform does to a single column. */
     if (outputs == 1 || !fpi_text_is_one_of(transform, "SOFTMAX LOGISTIC")) {
         return FPI_REFUSE(reader, "the post_transform \"%s\" of %zu column(s) is not supported",
@@ -103,17 +108,31 @@ static const fpi_tensor *linear(fpi_reader *reader, fpi_node *node, const fpi_te
 }
 
 static const fpi_tensor *linear_regressor(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    return linear(reader, node, as_rows(reader, x), (size_t)fpi_node_int(node, "targets", 1));
+    const size_t targets = (size_t)fpi_node_int(node, "targets", 1);
+    return post_transform(reader, node, linear(reader, node, as_rows(reader, x), targets));
 }
 
-/* Its first output, the label, becomes the model's decision. */
+/* As in ONNX Runtime, the label is that of the largest score before its transform. */
 static const fpi_tensor *linear_classifier(fpi_reader *reader, fpi_node *node,
                                            const fpi_tensor *x) {
     /* This tells how the model was trained; post_transform tells what to compute. */
     (void)fpi_node_int(node, "multi_class", 0);
-    fpi_node_set_output(node, 1,
-                        linear(reader, node, as_rows(reader, x), fpi_node_labels(node).count));
-    return NULL;
+    const fpi_labels labels = fpi_node_labels(node);
+    const fpi_tensor *scores = linear(reader, node, as_rows(reader, x), labels.count);
+    fpi_node_set_output(node, 1, post_transform(reader, node, scores));
+    if (scores == NULL) {
+        return NULL;
+    }
+    const fpi_shape shape = fpi_shape_without(&scores->shape, fpi_axis(1));
+    node->class_index =
+        fpi_tensor_with_shape(reader, fpi_tensor_argmax(reader, scores, 1, false), &shape);
+    const bool is_read = node->outputs[0] != NULL && node->outputs[0]->is_needed &&
+                         labels.integers != NULL && !scores->is_constant;
+    return is_read
+               ? fpi_tensor_look_up(reader,
+                                    fpi_constant_of_integers(reader, labels.integers, labels.count),
+                                    node->class_index)
+               : NULL;
 }
 
 static const fpi_tensor *zip_map(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -125,6 +144,12 @@ static const fpi_tensor *zip_map(fpi_reader *reader, fpi_node *node, const fpi_t
 
 static const fpi_tensor *feature_extractor(fpi_reader *reader, fpi_node *node,
                                            const fpi_tensor *x) {
+    const fpi_tensor *indices = fpi_node_input(node, 1);
+    if (!indices->is_constant && x->shape.rank == 1) {
+        const fpi_shape in_a_row = {
+            2, {1, indices->count}, indices->shape.batch != 0 ? fpi_axis(1) : 0};
+        return fpi_tensor_with_shape(reader, fpi_tensor_look_up(reader, x, indices), &in_a_row);
+    }
     const fpi_integers columns = fpi_node_integers(reader, node, "indices", 1);
     const fpi_shape shape = fpi_shape_padded(&x->shape, x->shape.rank < 2 ? 2 : x->shape.rank);
     return fpi_tensor_gather(reader, fpi_tensor_with_shape(reader, x, &shape), shape.rank - 1,

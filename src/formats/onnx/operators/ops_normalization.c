@@ -18,6 +18,19 @@ static const fpi_tensor *reduce(fpi_reader *reader, fpi_node *node, const fpi_te
     return keeps_axes ? result : fpi_tensor_with_shape(reader, result, &without);
 }
 
+/* The variant is the activation that makes the wanted element the largest. */
+static const fpi_tensor *arg_extreme(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const size_t axis = fpi_resolve_axis(reader, fpi_node_int(node, "axis", 0), x->shape.rank);
+    const bool keeps_axis = fpi_node_int(node, "keepdims", 1) != 0;
+    const bool takes_last = fpi_node_int(node, "select_last_index", 0) != 0;
+    const fpi_shape without = fpi_shape_without(&x->shape, fpi_axis(axis));
+    if (node->variant == FPI_NEG) {
+        x = fpi_tensor_apply(reader, FPI_NEG, fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE));
+    }
+    const fpi_tensor *result = fpi_tensor_argmax(reader, x, axis, takes_last);
+    return keeps_axis ? result : fpi_tensor_with_shape(reader, result, &without);
+}
+
 /* tf2onnx spells some means this way. */
 static const fpi_tensor *global_average(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     (void)node;
@@ -180,10 +193,12 @@ const fpi_operator fpi_normalization_operators[] = {
     {"InstanceNormalization", instance_norm, 3, 3, FLAGS, 0},
     {"LpNormalization", lp_normalization, 1, 1, FLAGS, 0},
     {"GlobalAveragePool", global_average, 1, 1, FPI_ON_FLOATS, 0},
-    {"ReduceSum", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_SUM},
+    {"ArgMax", arg_extreme, 1, 1, 0, FPI_IDENTITY},
+    {"ArgMin", arg_extreme, 1, 1, 0, FPI_NEG},
+    {"ReduceSum", reduce, 1, 2, FPI_ON_WHOLES, FPI_REDUCE_SUM},
     {"ReduceMean", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_MEAN},
     {"ReduceMax", reduce, 1, 2, 0, FPI_REDUCE_MAX},
-    {"ReduceMin", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_MIN},
+    {"ReduceMin", reduce, 1, 2, FPI_ON_WHOLES, FPI_REDUCE_MIN},
     {"ReduceProd", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_PRODUCT},
     {"ReduceSumSquare", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_SUM_OF_SQUARES},
     {"ReduceL1", reduce, 1, 2, FPI_ON_FLOATS, FPI_REDUCE_L1},

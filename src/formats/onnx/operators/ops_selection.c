@@ -1,6 +1,7 @@
 /* Operators that pick, split and join columns. */
 #include "base/sizes.h"
 #include "formats/onnx/operators/operators.h"
+#include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/views.h"
 
 static size_t axis_attribute(fpi_reader *reader, fpi_node *node, const fpi_tensor *x,
@@ -110,7 +111,10 @@ static const fpi_tensor *pick(fpi_reader *reader, fpi_node *node, const fpi_tens
                               size_t added) {
     const fpi_tensor *indices = fpi_node_input(node, 1);
     if (!indices->is_constant) {
-        return FPI_REFUSE(reader, "it looks values up by the input, as an embedding does");
+        return axis == 0 && added == indices->shape.rank
+                   ? fpi_tensor_look_up(reader, x, indices)
+                   : FPI_REFUSE(reader,
+                                "computed indices can pick only along a table's first axis");
     }
     const fpi_integers positions = fpi_node_integers(reader, node, "indices", 1);
     const fpi_tensor *picked = fpi_tensor_gather(reader, x, axis, positions.items, positions.count);

@@ -90,7 +90,7 @@ static fp_status merge_symbols(fpi_onnx_graph *graph, size_t count) {
 
 static fp_status define_symbols(fpi_onnx_graph *graph, fpi_node *nodes) {
     const FpiOnnx__Graph *proto = graph->file->graph;
-    size_t count = proto->n_input + proto->n_initializer;
+    size_t count = proto->n_input + proto->n_initializer + proto->n_sparse_initializer;
     for (size_t i = 0; i < proto->n_node; i++) {
         count += proto->node[i]->n_output;
     }
@@ -107,6 +107,15 @@ static fp_status define_symbols(fpi_onnx_graph *graph, fpi_node *nodes) {
         *next++ =
             (fpi_symbol){.name = proto->initializer[i]->name, .stored = proto->initializer[i]};
     }
+    for (size_t i = 0; i < proto->n_sparse_initializer; i++) {
+        const FpiOnnx__SparseTensor *sparse = proto->sparse_initializer[i];
+        if (sparse->values == NULL || sparse->indices == NULL) {
+            return FPI_FAIL(FWDPROP_ERROR_FORMAT,
+                            "a sparse initializer lacks its values or indices");
+        }
+        *next++ =
+            (fpi_symbol){.name = sparse->values->name, .stored = sparse->values, .sparse = sparse};
+    }
     for (size_t i = 0; i < proto->n_node; i++) {
         nodes[i] = (fpi_node){.proto = proto->node[i]};
         const FpiOnnx__Tensor *stored = constant_tensor(&nodes[i]);
@@ -122,7 +131,7 @@ static fp_status define_symbols(fpi_onnx_graph *graph, fpi_node *nodes) {
 }
 
 static fp_status undefined(fpi_text name) {
-    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "no node, input or dense initializer defines \"%s\"",
+    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "no node, input or initializer defines \"%s\"",
                     FPI_SHOW(name));
 }
 
@@ -231,7 +240,7 @@ fp_status fpi_onnx_graph_parse(fpi_onnx_graph *graph, const unsigned char *data,
         if (output == NULL) {
             return undefined(proto->output[i]->name);
         }
-        output->is_output = true;
+        output->output = proto->output[i];
     }
     FPI_TRY(order_nodes(graph, nodes, proto->n_node));
     for (size_t i = 0; i < graph->node_count; i++) {
@@ -240,12 +249,22 @@ fp_status fpi_onnx_graph_parse(fpi_onnx_graph *graph, const unsigned char *data,
     return FWDPROP_OK;
 }
 
-void fpi_onnx_graph_mark_needed(fpi_onnx_graph *graph) {
+void fpi_onnx_graph_unmark(fpi_onnx_graph *graph) {
+    for (size_t i = 0; i < graph->symbol_count; i++) {
+        graph->symbols[i].is_needed = false;
+    }
+    for (size_t i = 0; i < graph->node_count; i++) {
+        graph->nodes[i]->is_needed = false;
+    }
+}
+
+void fpi_onnx_graph_mark_needed(fpi_onnx_graph *graph, const fpi_symbol *stop) {
     for (size_t n = graph->node_count; n-- > 0;) {
         fpi_node *node = graph->nodes[n];
         for (size_t i = 0; i < node->proto->n_output; i++) {
             const fpi_symbol *output = node->outputs[i];
-            node->is_needed |= output != NULL && output->is_needed && output->stored == NULL;
+            node->is_needed |=
+                output != NULL && output != stop && output->is_needed && output->stored == NULL;
         }
         for (size_t i = 0; i < node->proto->n_input && node->is_needed; i++) {
             if (node->inputs[i] != NULL) {

@@ -15,14 +15,16 @@ typedef struct fpi_tensor fpi_tensor;
 typedef struct {
     fpi_text name;
     fpi_node *producer;
-    const FpiOnnx__Tensor *stored;   /* an initializer, or the tensor of a Constant node */
-    const FpiOnnx__ValueInfo *input; /* a graph input that has no initializer */
-    bool reads_input;                /* its numbers, not just its shape, depend on an input */
+    const FpiOnnx__Tensor *stored;       /* an initializer, or the tensor of a Constant node */
+    const FpiOnnx__SparseTensor *sparse; /* if `stored` is only its values */
+    const FpiOnnx__ValueInfo *input;     /* a graph input that has no initializer */
+    const FpiOnnx__ValueInfo *output;    /* if it is a graph output */
+    bool reads_input;                    /* its numbers, not just its shape, depend on an input */
     bool is_pass_through;
     bool is_random;
     bool is_class; /* it comes from a class decision, such as ArgMax */
-    bool is_output;
     bool is_needed;
+    bool leads_to_scores;     /* while a label is compared with them */
     size_t width_hint;        /* the last axis that a later dense layer expects, or 0 */
     const fpi_tensor *tensor; /* once it is lowered */
 } fpi_symbol;
@@ -32,8 +34,9 @@ struct fpi_node {
     fpi_symbol **inputs; /* an omitted input or output is NULL */
     fpi_symbol **outputs;
     bool is_needed;
-    uint64_t attributes_read; /* a bit for each */
-    int variant;              /* tells apart operators that share their lowering */
+    uint64_t attributes_read;      /* a bit for each */
+    const fpi_tensor *class_index; /* of a classifier that looks its own label up */
+    int variant;                   /* tells apart operators that share their lowering */
 };
 
 typedef struct {
@@ -53,8 +56,10 @@ fp_status fpi_onnx_graph_parse(fpi_onnx_graph *graph, const unsigned char *data,
 /* NULL if there is none. Every input and output of the graph has one. */
 fpi_symbol *fpi_onnx_graph_find(const fpi_onnx_graph *graph, fpi_text name);
 
-/* Marks the nodes and symbols that the symbols already marked as needed are computed from. */
-void fpi_onnx_graph_mark_needed(fpi_onnx_graph *graph);
+/* Marks the nodes and symbols that the symbols already marked as needed are computed from, but not
+ * through `stop`, which may be NULL. */
+void fpi_onnx_graph_mark_needed(fpi_onnx_graph *graph, const fpi_symbol *stop);
+void fpi_onnx_graph_unmark(fpi_onnx_graph *graph);
 
 /* Whether ONNX itself defines the domain of the operator. */
 bool fpi_node_is_standard(const fpi_node *node);

@@ -4,6 +4,47 @@
 #include "formats/onnx/tensors/fold.h"
 #include "formats/onnx/tensors/views.h"
 
+/* A logarithm or a division would make much of a value's last distance from zero. */
+static bool check_offset(fpi_reader *reader, const fpi_tensor *x) {
+    if (x->lost_offset != NULL) {
+        (void)fpi_constant_refuse(reader, x->lost_offset,
+                                  fpi_constant_losses(reader, x->lost_offset).tiny);
+    }
+    return reader->status == FWDPROP_OK;
+}
+
+static const fpi_tensor *with_lost_offset(fpi_reader *reader, const fpi_tensor *x,
+                                          const fpi_tensor *offset) {
+    if (x == NULL || offset == NULL) {
+        return x;
+    }
+    fpi_tensor marked = *x;
+    marked.lost_offset = offset;
+    return fpi_tensor_with_shape(reader, &marked, &x->shape);
+}
+
+/* Checks what float32 would make of an operand, and returns it as the step can have it. */
+static const fpi_tensor *fit_operand(fpi_reader *reader, fpi_step_kind kind, size_t index,
+                                     const fpi_tensor *x, const fpi_tensor **lost_offset) {
+    const bool is_divisor = kind == FPI_STEP_DIV && index == 1;
+    const fpi_float_losses losses = fpi_constant_losses(reader, x);
+    if (losses.tiny != 0) {
+        const bool is_offset = kind == FPI_STEP_ADD || kind == FPI_STEP_SUB ||
+                               kind == FPI_STEP_MAX || kind == FPI_STEP_WHERE;
+        if (is_divisor || (!losses.has_ordinary && (!is_offset || x->type == FPI_TYPE_DOUBLE))) {
+            return fpi_constant_refuse(reader, x, losses.tiny);
+        }
+        *lost_offset = is_offset ? x : *lost_offset;
+    }
+    /* A bound that no float32 reaches is as good as infinity. */
+    if (losses.huge != 0 && (fpi_step_has(kind, FPI_COMPARES) ||
+                             kind == (losses.huge > 0 ? FPI_STEP_MIN : FPI_STEP_MAX))) {
+        return fpi_tensor_with_scalar(reader, FPI_STEP_MUL,
+                                      fpi_tensor_with_type(reader, x, FPI_TYPE_FLOAT), 1);
+    }
+    return is_divisor && !check_offset(reader, x) ? NULL : x;
+}
+
 const fpi_tensor *fpi_tensor_activate(fpi_reader *reader, const fpi_tensor *x,
                                       fpi_activation activation) {
     if (x == NULL || reader->status != FWDPROP_OK) {
@@ -12,8 +53,12 @@ const fpi_tensor *fpi_tensor_activate(fpi_reader *reader, const fpi_tensor *x,
     if (x->is_constant) {
         return fpi_fold_activation(reader, x, activation);
     }
-    return fpi_tensor_of_step(reader, fpi_model_add_activation(reader->model, x->value, activation),
-                              &x->shape, x->type);
+    if (activation.kind == FPI_LOG && !check_offset(reader, x)) {
+        return NULL;
+    }
+    const fpi_tensor *result = fpi_tensor_of_step(
+        reader, fpi_model_add_activation(reader->model, x->value, activation), &x->shape, x->type);
+    return with_lost_offset(reader, result, activation.kind == FPI_SQRT ? x->lost_offset : NULL);
 }
 
 const fpi_tensor *fpi_tensor_apply(fpi_reader *reader, fpi_activation_kind kind,
@@ -22,7 +67,7 @@ const fpi_tensor *fpi_tensor_apply(fpi_reader *reader, fpi_activation_kind kind,
 }
 
 static int result_type(fpi_step_kind kind, const fpi_tensor *a, const fpi_tensor *b) {
-    if (kind == FPI_STEP_LESS || kind == FPI_STEP_LESS_EQUAL) {
+    if (fpi_step_has(kind, FPI_COMPARES)) {
         return FPI_TYPE_BOOL;
     }
     return fpi_type_is_float(a->type) || !fpi_type_is_float(b->type) ? a->type : b->type;
@@ -39,8 +84,11 @@ static const fpi_tensor *elementwise(fpi_reader *reader, fpi_step_kind kind,
         is_constant = is_constant && tensors[i]->is_constant;
     }
     const int type = result_type(kind, tensors[count - 2], tensors[count - 1]);
+    const fpi_tensor *lost_offset = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (tensors[i]->count != 1) {
+        tensors[i] =
+            is_constant ? tensors[i] : fit_operand(reader, kind, i, tensors[i], &lost_offset);
+        if (tensors[i] != NULL && tensors[i]->count != 1) {
             tensors[i] = fpi_tensor_broadcast(reader, tensors[i], &shape);
         }
     }
@@ -56,8 +104,8 @@ static const fpi_tensor *elementwise(fpi_reader *reader, fpi_step_kind kind,
             return NULL;
         }
     }
-    return fpi_tensor_of_step(reader, fpi_model_add_operation(reader->model, kind, operands, count),
-                              &shape, type);
+    const fp_status added = fpi_model_add_operation(reader->model, kind, operands, count);
+    return with_lost_offset(reader, fpi_tensor_of_step(reader, added, &shape, type), lost_offset);
 }
 
 const fpi_tensor *fpi_tensor_binary(fpi_reader *reader, fpi_step_kind kind, const fpi_tensor *a,

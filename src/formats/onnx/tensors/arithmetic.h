@@ -41,6 +41,11 @@ typedef enum {
 const fpi_tensor *fpi_tensor_reduce(fpi_reader *reader, fpi_reduction reduction,
                                     const fpi_tensor *x, fpi_axes axes);
 
+/* The position along `axis`, which stays with size 1, of the first or else the last of the largest.
+ */
+const fpi_tensor *fpi_tensor_argmax(fpi_reader *reader, const fpi_tensor *x, size_t axis,
+                                    bool takes_last);
+
 /* Fails if working along `axes` would combine different rows. */
 bool fpi_tensor_check_within_row(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes);
 

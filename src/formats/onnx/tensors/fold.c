@@ -1,91 +1,48 @@
 #include "formats/onnx/tensors/fold.h"
 
+#include "kernels/evaluate.h"
+#include "model/activation.h"
+
 #include <math.h>
 
 /* These two pass NaN on, as the model's steps do. */
 static double smaller(double a, double b) { return a < b || isnan(a) ? a : b; }
 static double larger(double a, double b) { return a > b || isnan(a) ? a : b; }
 
-static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
-static double softplus(double x) { return larger(x, 0) + log1p(exp(-fabs(x))); }
-static double clip(double x, double low, double high) { return smaller(larger(x, low), high); }
-
-static double activate(double x, fpi_activation activation) {
-    const double alpha = activation.alpha;
-    const double beta = activation.beta;
-    switch (activation.kind) {
-    case FPI_SIGMOID:
-        return sigmoid(x);
-    case FPI_TANH:
-        return tanh(x);
-    case FPI_RELU:
-        return larger(x, 0);
-    case FPI_LEAKY_RELU:
-        return x < 0 ? alpha * x : x;
-    case FPI_ELU:
-        return x < 0 ? alpha * expm1(x) : x;
-    case FPI_SELU:
-        return beta * (x < 0 ? alpha * expm1(x) : x);
-    case FPI_GELU:
-        return x * erfc(-x * M_SQRT1_2) / 2;
-    case FPI_GELU_TANH:
-        return x * sigmoid(2 * sqrt(M_2_PI) * (x + 0.044715 * x * x * x));
-    case FPI_SILU:
-        return x * sigmoid(x);
-    case FPI_MISH:
-        return x * tanh(softplus(x));
-    case FPI_SOFTPLUS:
-        return softplus(x);
-    case FPI_SOFTSIGN:
-        return x / (1 + fabs(x));
-    case FPI_HARD_SIGMOID:
-        return clip(alpha * x + beta, 0, 1);
-    case FPI_HARD_SWISH:
-        return x * clip(x / 6 + 0.5, 0, 1);
-    case FPI_CLIP:
-        return clip(x, alpha, beta);
-    case FPI_EXP:
-        return exp(x);
-    case FPI_LOG:
-        return log(x);
-    case FPI_SQRT:
-        return sqrt(x);
-    case FPI_ERF:
-        return erf(x);
-    case FPI_NEG:
-        return -x;
-    case FPI_ABS:
-        return fabs(x);
-    case FPI_SIN:
-        return sin(x);
-    case FPI_COS:
-        return cos(x);
-    default:
-        return x;
-    }
-}
-
-/* Applies `function` if there is one, and else `activation`. */
-static const fpi_tensor *fold_unary(fpi_reader *reader, const fpi_tensor *x,
-                                    double (*function)(double), fpi_activation activation) {
-    const int type = x->integers != NULL ? FPI_TYPE_DOUBLE : x->type;
-    fpi_tensor *result = fpi_constant_new(reader, &x->shape, type, x->counts_rows != NULL);
-    for (size_t i = 0; result != NULL && i < result->count; i++) {
-        fpi_number number = fpi_constant_get(x, i);
-        number.real = function != NULL ? function(number.real) : activate(number.real, activation);
-        fpi_constant_set(result, i, number);
-    }
-    return fpi_tensor_with_type(reader, result, x->type);
+/* Whether a function of a float64 constant has left the range of float32, and only that. */
+static bool is_lost(fpi_activation_kind kind, double x, float result) {
+    const bool is_never_zero = kind == FPI_EXP || kind == FPI_SQRT;
+    return isfinite(x) && x != 0 &&
+           (isinf(result) || (result == 0 && is_never_zero) || (isnan(result) && isinf((float)x)));
 }
 
 const fpi_tensor *fpi_fold_activation(fpi_reader *reader, const fpi_tensor *x,
                                       fpi_activation activation) {
-    return fold_unary(reader, x, NULL, activation);
-}
-
-const fpi_tensor *fpi_fold_function(fpi_reader *reader, const fpi_tensor *x,
-                                    double (*function)(double)) {
-    return fold_unary(reader, x, function, (fpi_activation){0});
+    const fpi_activation_entry *entry = &fpi_activation_table[activation.kind];
+    const bool is_exact = entry->range == FPI_RANGE_KEPT || entry->range == FPI_RANGE_WHOLE;
+    const int type = x->integers != NULL ? FPI_TYPE_DOUBLE : x->type;
+    fpi_tensor *result = fpi_constant_new(reader, &x->shape, type, x->counts_rows != NULL);
+    float *floats = fpi_reader_allocate(reader, is_exact ? 0 : x->count, sizeof *floats);
+    if (result == NULL || floats == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < x->count && !is_exact; i++) {
+        floats[i] = (float)fpi_constant_get(x, i).real;
+    }
+    fpi_evaluate(activation, floats, is_exact ? 0 : x->count);
+    for (size_t i = 0; i < x->count; i++) {
+        fpi_number number = fpi_constant_get(x, i);
+        if (!is_exact && type == FPI_TYPE_DOUBLE &&
+            is_lost(activation.kind, number.real, floats[i])) {
+            return FPI_REFUSE(
+                reader,
+                "the %s of the constant \"%s\" is out of float32's range; rescale the model",
+                entry->name, FPI_SHOW(x->name));
+        }
+        number.real = is_exact ? fpi_activation_exactly(activation, number.real) : floats[i];
+        fpi_constant_set(result, i, number);
+    }
+    return fpi_tensor_with_type(reader, result, x->type);
 }
 
 static double combine_reals(fpi_step_kind kind, double a, double b) {
@@ -108,36 +65,35 @@ static double combine_reals(fpi_step_kind kind, double a, double b) {
         return a < 0 ? a * b : a;
     case FPI_STEP_LESS:
         return a < b;
-    default:
+    case FPI_STEP_LESS_EQUAL:
         return a <= b;
+    case FPI_STEP_WHERE: /* it only selects, and the rest are not element-wise */
+        FPI_REDUCING_STEPS(FPI_AS_CASE)
+        FPI_OTHER_STEPS(FPI_AS_CASE)
+        break;
     }
+    return NAN;
 }
 
 /* False where the result is not a 64-bit integer. */
 static bool combine_integers(fpi_step_kind kind, int64_t a, int64_t b, int64_t *out) {
-    switch (kind) {
-    case FPI_STEP_ADD:
-        return !FPI_ADD_OVERFLOWS(a, b, out);
-    case FPI_STEP_SUB:
-        return !FPI_SUB_OVERFLOWS(a, b, out);
-    case FPI_STEP_MUL:
-        return !FPI_MUL_OVERFLOWS(a, b, out);
-    case FPI_STEP_DIV:
-        if (b == 0 || (a == INT64_MIN && b == -1)) {
-            return false;
-        }
-        *out = a / b;
-        return true;
-    case FPI_STEP_MIN:
-    case FPI_STEP_MAX:
+    if (kind == FPI_STEP_DIV) {
+        const bool is_defined = b != 0 && (a != INT64_MIN || b != -1);
+        *out = is_defined ? a / b : 0;
+        return is_defined;
+    }
+    if (fpi_step_has(kind, FPI_ARITHMETIC)) {
+        return !(kind == FPI_STEP_ADD   ? FPI_ADD_OVERFLOWS(a, b, out)
+                 : kind == FPI_STEP_SUB ? FPI_SUB_OVERFLOWS(a, b, out)
+                                        : FPI_MUL_OVERFLOWS(a, b, out));
+    }
+    if (kind == FPI_STEP_MIN || kind == FPI_STEP_MAX) {
         *out = (a < b) == (kind == FPI_STEP_MIN) ? a : b;
         return true;
-    default: {
-        const double real = combine_reals(kind, (double)a, (double)b);
-        *out = fabs(real) < 0x1p63 ? (int64_t)real : 0;
-        return fabs(real) < 0x1p63;
     }
-    }
+    const double real = combine_reals(kind, (double)a, (double)b);
+    *out = fabs(real) < 0x1p63 ? (int64_t)real : 0;
+    return fabs(real) < 0x1p63;
 }
 
 static fpi_number combine(fpi_reader *reader, fpi_step_kind kind, fpi_number a, fpi_number b,

@@ -1,4 +1,5 @@
-/* Arithmetic on constants, done while loading and in double precision. */
+/* Arithmetic on constants, done while loading. Functions run on the portable kernels. Arithmetic
+ * itself is done in the constants' own types, as sizes, indices and float64 must stay exact. */
 #ifndef FPI_FORMATS_ONNX_TENSORS_FOLD_H
 #define FPI_FORMATS_ONNX_TENSORS_FOLD_H
 
@@ -7,9 +8,6 @@
 /* `activation` is not row-wise. */
 const fpi_tensor *fpi_fold_activation(fpi_reader *reader, const fpi_tensor *x,
                                       fpi_activation activation);
-
-const fpi_tensor *fpi_fold_function(fpi_reader *reader, const fpi_tensor *x,
-                                    double (*function)(double));
 
 /* An element-wise step. Each operand has one element, or as many as `shape`. */
 const fpi_tensor *fpi_fold_elementwise(fpi_reader *reader, fpi_step_kind kind,

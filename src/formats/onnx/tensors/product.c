@@ -4,51 +4,62 @@
 #include "formats/onnx/tensors/fold.h"
 #include "formats/onnx/tensors/views.h"
 
-/* A stack of (inputs, outputs) matrices. */
-typedef struct {
-    fpi_float_array floats;
-    bool transposed; /* then there is one matrix */
-    size_t inputs;
-    size_t outputs;
-} matrices;
+#include <string.h>
 
-static bool read_matrices(fpi_reader *reader, const fpi_tensor *weights, bool needs_floats,
-                          matrices *out) {
-    const size_t rank = weights->shape.rank;
-    *out = (matrices){.floats = weights->floats,
-                      .transposed = weights->transposed_width != 0,
-                      .inputs = weights->shape.dims[rank - 2],
-                      .outputs = weights->shape.dims[rank - 1]};
-    const bool is_one_flipped =
-        weights->transposed_width == out->outputs && weights->count == out->inputs * out->outputs;
-    if (needs_floats || weights->integers != NULL || (out->transposed && !is_one_flipped)) {
-        out->floats = (fpi_float_array){fpi_constant_floats(reader, weights), FPI_FLOAT32};
-        out->transposed = false;
+/* Each vector of `x` times the matrix that `numbers` gives it. */
+static const fpi_tensor *fold_products(fpi_reader *reader, const fpi_tensor *x,
+                                       const fpi_tensor *weights, const fpi_tensor *numbers,
+                                       const fpi_shape *shape) {
+    const size_t inputs = x->shape.dims[x->shape.rank - 1];
+    const size_t outputs = shape->dims[shape->rank - 1];
+    const float *floats = fpi_constant_floats(reader, weights);
+    const fpi_tensor **parts =
+        fpi_reader_allocate(reader, numbers->count, sizeof(const fpi_tensor *));
+    for (size_t i = 0; i < numbers->count && reader->status == FWDPROP_OK; i++) {
+        const fpi_tensor *vector = fpi_tensor_run(reader, x, i * inputs, inputs, 1);
+        parts[i] = vector != NULL
+                       ? fpi_fold_product(reader, vector,
+                                          floats + (size_t)numbers->integers[i] * inputs * outputs,
+                                          outputs)
+                       : NULL;
     }
-    return fpi_constant_check_fixed(reader, weights);
+    return fpi_tensor_join(reader, parts, numbers->count, shape);
 }
 
-static const fpi_tensor *vector_times_matrix(fpi_reader *reader, const fpi_tensor *vector,
-                                             const matrices *stack, size_t index,
-                                             const float *bias) {
-    if (vector == NULL) {
+static const fpi_tensor *reorder_vectors(fpi_reader *reader, const fpi_tensor *x,
+                                         const int64_t *order, size_t count) {
+    const fpi_shape vectors = {.rank = 2, .dims = {count, x != NULL ? x->count / count : 0}};
+    return fpi_tensor_gather(reader, fpi_tensor_with_shape(reader, x, &vectors), 0, order, count);
+}
+
+/* The same for a value, as one step. That wants the vectors of each matrix together. */
+static const fpi_tensor *add_products(fpi_reader *reader, const fpi_tensor *x,
+                                      const fpi_tensor *weights, const fpi_tensor *numbers,
+                                      const float *bias, const fpi_shape *shape) {
+    const size_t inputs = x->shape.dims[x->shape.rank - 1];
+    const size_t outputs = shape->dims[shape->rank - 1];
+    const size_t matrices = weights->count / (inputs * outputs);
+    const size_t count = numbers->count;
+    if (matrices == 1 || matrices == count) {
+        return fpi_tensor_add_weighted(reader, FPI_STEP_DENSE, x, weights, inputs, outputs, bias,
+                                       shape);
+    }
+    int64_t *gathered = fpi_reader_allocate(reader, 2 * count + matrices, sizeof *gathered);
+    if (gathered == NULL) {
         return NULL;
     }
-    const size_t size = stack->inputs * stack->outputs;
-    fpi_float_array matrix = stack->floats;
-    matrix.data = (const unsigned char *)matrix.data + index * size * fpi_float_size(matrix.type);
-    if (vector->is_constant) {
-        return fpi_fold_product(reader, vector, matrix.data, stack->outputs);
+    int64_t *scattered = gathered + count;
+    int64_t *placed = memset(scattered + count, 0, matrices * sizeof *placed);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t matrix = numbers->integers[i];
+        scattered[i] = matrix * (int64_t)(count / matrices) + placed[matrix]++;
+        gathered[scattered[i]] = (int64_t)i;
     }
-    /* Each use of a matrix is a copy in the model. */
-    if (!fpi_reader_charge(reader, size + stack->outputs, sizeof(float))) {
-        return NULL;
-    }
-    const fpi_shape shape = fpi_vector_shape(stack->outputs);
-    return fpi_tensor_of_step(reader,
-                              fpi_model_add_dense(reader->model, vector->value, stack->outputs,
-                                                  matrix, stack->transposed, bias),
-                              &shape, FPI_TYPE_FLOAT);
+    const fpi_tensor *products =
+        fpi_tensor_add_weighted(reader, FPI_STEP_DENSE, reorder_vectors(reader, x, gathered, count),
+                                weights, inputs, outputs, bias, shape);
+    return fpi_tensor_with_shape(reader, reorder_vectors(reader, products, scattered, count),
+                                 shape);
 }
 
 /* The place of each matrix in the stack, shaped to broadcast as the stack does. */
@@ -79,13 +90,10 @@ static bool check_operands(fpi_reader *reader, const fpi_tensor *x, const fpi_te
     return reader->status == FWDPROP_OK;
 }
 
-/* Both have at least two axes. A row usually holds one vector; if it holds more, each gets a dense
- * step of its own. */
+/* Both have at least two axes. */
 static const fpi_tensor *times_weights(fpi_reader *reader, const fpi_tensor *x,
                                        const fpi_tensor *weights, const float *bias) {
-    matrices stack;
-    if (x == NULL || weights == NULL || !check_operands(reader, x, weights) ||
-        !read_matrices(reader, weights, x->is_constant, &stack)) {
+    if (x == NULL || weights == NULL || !check_operands(reader, x, weights)) {
         return NULL;
     }
     const fpi_tensor *numbers = number_matrices(reader, weights);
@@ -96,15 +104,12 @@ static const fpi_tensor *times_weights(fpi_reader *reader, const fpi_tensor *x,
     x = fpi_tensor_broadcast(reader, x, &shape);
     shape.dims[shape.rank - 1] = 1;
     numbers = fpi_tensor_broadcast(reader, numbers, &shape);
-    const size_t count = fpi_shape_count(&shape);
-    const fpi_tensor **parts = fpi_reader_allocate(reader, count, sizeof(const fpi_tensor *));
-    for (size_t i = 0; i < count && reader->status == FWDPROP_OK; i++) {
-        const fpi_tensor *vector =
-            count == 1 ? x : fpi_tensor_run(reader, x, i * stack.inputs, stack.inputs, 1);
-        parts[i] = vector_times_matrix(reader, vector, &stack, (size_t)numbers->integers[i], bias);
+    if (x == NULL || numbers == NULL) {
+        return NULL;
     }
-    shape.dims[shape.rank - 1] = stack.outputs;
-    return fpi_tensor_join(reader, parts, count, &shape);
+    shape.dims[shape.rank - 1] = weights->shape.dims[weights->shape.rank - 1];
+    return x->is_constant ? fold_products(reader, x, weights, numbers, &shape)
+                          : add_products(reader, x, weights, numbers, bias, &shape);
 }
 
 static const fpi_tensor *as_matrix(fpi_reader *reader, const fpi_tensor *tensor, bool is_column) {
@@ -160,4 +165,19 @@ const fpi_tensor *fpi_tensor_product(fpi_reader *reader, const fpi_tensor *a, co
     const fpi_shape shape = fpi_shape_without(&result->shape, added);
     result = fpi_tensor_with_shape(reader, result, &shape);
     return bias != NULL ? fpi_tensor_binary(reader, FPI_STEP_ADD, result, bias) : result;
+}
+
+bool fpi_tensor_restore_bias(fpi_reader *reader, const fpi_tensor *x, const fpi_tensor *bias) {
+    const bool may_be_bias = reader->is_saved && bias->is_constant && bias->shape.rank == 3 &&
+                             !x->is_constant && x->value != FPI_INPUT_VALUE;
+    const fpi_step *step = may_be_bias ? &reader->model->steps[x->value - 1] : NULL;
+    if (step == NULL || step->kind != FPI_STEP_DENSE ||
+        bias->count != step->weights->matrices * step->weights->outputs) {
+        return false;
+    }
+    const float *numbers = fpi_constant_floats(reader, bias);
+    if (numbers != NULL) {
+        memcpy(step->bias, numbers, bias->count * sizeof *numbers);
+    }
+    return true;
 }

@@ -9,4 +9,8 @@
 const fpi_tensor *fpi_tensor_product(fpi_reader *reader, const fpi_tensor *a, const fpi_tensor *b,
                                      const fpi_tensor *bias);
 
+/* Only Gemm takes a bias, so we save that of a dense step with groups as an addition of three axes.
+ * If this is one, it goes back into the step, where the sum starts from it as it did. */
+bool fpi_tensor_restore_bias(fpi_reader *reader, const fpi_tensor *x, const fpi_tensor *bias);
+
 #endif

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "formats/onnx/parse/external.h"
-#include "model/model.h"
+#include "model/bounds.h"
 
 /* Stands for the number of rows where a file leaves it open. It is a prime above any width, so
  * shape arithmetic works on plain numbers and a multiple of it can only be the batch axis. */
@@ -20,6 +20,10 @@ typedef struct {
     fpi_arena arena;
     fpi_external_files external;
     fp_status status;
+    bool is_saved;      /* fwdprop wrote the file, so its constants have been run as they are */
+    fpi_bounds *bounds; /* of the first values, as far as they were asked for */
+    size_t bounds_count;
+    size_t bounds_capacity;
     size_t batch;         /* the rows that the graph's shapes speak of */
     bool has_unit_batch;  /* the inputs start with a batch axis of 1 */
     size_t implied_batch; /* after a failure: the only batch size that the failing node accepts */

@@ -100,6 +100,51 @@ static const fpi_tensor *reduce(fpi_reader *reader, fpi_reduction reduction, con
                : total;
 }
 
+static const fpi_tensor *fold_argmax(fpi_reader *reader, const fpi_tensor *x,
+                                     const fpi_shape *shape) {
+    fpi_tensor *result =
+        fpi_constant_check_fixed(reader, x) && fpi_reader_charge(reader, x->count, 1)
+            ? fpi_constant_new(reader, shape, FPI_TYPE_INT64, false)
+            : NULL;
+    for (size_t i = 0; result != NULL && i < result->count; i++) {
+        const size_t first = i * (x->count / result->count);
+        size_t best = first;
+        for (size_t k = first; k < first + x->count / result->count; k++) {
+            best = fpi_constant_get(x, k).real > fpi_constant_get(x, best).real ? k : best;
+        }
+        fpi_constant_set(result, i, fpi_integer_number((int64_t)(best - first)));
+    }
+    return result;
+}
+
+const fpi_tensor *fpi_tensor_argmax(fpi_reader *reader, const fpi_tensor *x, size_t axis,
+                                    bool takes_last) {
+    if (x == NULL || !fpi_tensor_check_within_row(reader, x, fpi_axis(axis))) {
+        return NULL;
+    }
+    fpi_shape shape = x->shape;
+    const size_t length = shape.dims[axis];
+    if (length == 0) {
+        return FPI_REFUSE(reader, "it takes the extreme of no elements");
+    }
+    if (takes_last) {
+        fpi_view backwards = fpi_view_of(&shape);
+        backwards.offset = (ptrdiff_t)(length - 1) * backwards.strides[axis];
+        backwards.strides[axis] *= -1;
+        x = fpi_tensor_view(reader, x, &backwards);
+    }
+    shape.dims[axis] = 1;
+    x = x != NULL ? move_last(reader, x, fpi_axis(axis)) : NULL;
+    x = x == NULL        ? NULL
+        : x->is_constant ? fold_argmax(reader, x, &shape)
+                         : reduce_each_run(reader, FPI_STEP_ROW_ARGMAX, x, &shape);
+    if (takes_last) {
+        x = fpi_tensor_binary(reader, FPI_STEP_SUB,
+                              fpi_constant_scalar(reader, (float)(length - 1)), x);
+    }
+    return fpi_tensor_with_type(reader, x, FPI_TYPE_INT64);
+}
+
 static const fpi_tensor *log_sum_exp(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
     /* A finite shift keeps infinite elements from turning into NaN. */
     const fpi_tensor *shift = fpi_tensor_activate(reader, reduce(reader, FPI_REDUCE_MAX, x, axes),
@@ -127,9 +172,13 @@ const fpi_tensor *fpi_tensor_reduce(fpi_reader *reader, fpi_reduction reduction,
         return fpi_tensor_apply(reader, FPI_SQRT, x);
     case FPI_REDUCE_LOG_SUM_EXP:
         return log_sum_exp(reader, x, axes);
-    default:
-        return reduce(reader, reduction, x, axes);
+    case FPI_REDUCE_SUM:
+    case FPI_REDUCE_MEAN:
+    case FPI_REDUCE_MAX:
+    case FPI_REDUCE_PRODUCT:
+        break;
     }
+    return reduce(reader, reduction, x, axes);
 }
 
 const fpi_tensor *fpi_tensor_normalize(fpi_reader *reader, fpi_activation_kind kind,

@@ -133,6 +133,38 @@ const fpi_tensor *fpi_stored_tensor(fpi_reader *reader, const FpiOnnx__Tensor *p
                                    : decode_integers(reader, source, &shape, type);
 }
 
+/* The indices are positions in the whole tensor, or a row of coordinates for each value. */
+static const fpi_tensor *decode_sparse(fpi_reader *reader, const FpiOnnx__SparseTensor *proto) {
+    const fpi_tensor *values = fpi_stored_tensor(reader, proto->values);
+    const fpi_tensor *indices = fpi_stored_tensor(reader, proto->indices);
+    fpi_shape shape;
+    if (values == NULL || indices == NULL ||
+        !fpi_shape_from_sizes(reader, proto->dims, NULL, proto->n_dims, &shape)) {
+        return NULL;
+    }
+    const fpi_shape indexed =
+        indices->shape.rank == 1 ? fpi_vector_shape(fpi_shape_count(&shape)) : shape;
+    if (indices->integers == NULL || indices->count != values->count * indexed.rank) {
+        return FPI_MALFORMED(reader, "its indices don't fit its values");
+    }
+    fpi_tensor *dense = fpi_constant_new(reader, &shape, values->type, false);
+    for (size_t i = 0; dense != NULL && i < dense->count; i++) {
+        fpi_constant_set(dense, i, (fpi_number){0});
+    }
+    for (size_t i = 0; dense != NULL && i < values->count; i++) {
+        size_t at = 0;
+        for (size_t axis = 0; axis < indexed.rank; axis++) {
+            const size_t index = (size_t)indices->integers[i * indexed.rank + axis];
+            if (index >= indexed.dims[axis]) {
+                return FPI_MALFORMED(reader, "an index is outside its shape");
+            }
+            at = at * indexed.dims[axis] + index;
+        }
+        fpi_constant_set(dense, at, fpi_constant_get(values, i));
+    }
+    return dense;
+}
+
 const fpi_tensor *fpi_symbol_tensor(fpi_reader *reader, fpi_symbol *symbol) {
     if (symbol->tensor != NULL || reader->status != FWDPROP_OK) {
         return symbol->tensor;
@@ -141,9 +173,12 @@ const fpi_tensor *fpi_symbol_tensor(fpi_reader *reader, fpi_symbol *symbol) {
         return FPI_REFUSE(reader, "\"%s\" is an output of %s that is not supported",
                           FPI_SHOW(symbol->name), FPI_SHOW(symbol->producer->proto->op_type));
     }
-    symbol->tensor = fpi_stored_tensor(reader, symbol->stored);
+    symbol->tensor = symbol->sparse != NULL ? decode_sparse(reader, symbol->sparse)
+                                            : fpi_stored_tensor(reader, symbol->stored);
     if (symbol->tensor == NULL) {
         fpi_error_prefix("tensor \"%s\"", FPI_SHOW(symbol->name));
+    } else {
+        ((fpi_tensor *)symbol->tensor)->name = symbol->name; /* nothing else has seen it yet */
     }
     return symbol->tensor;
 }

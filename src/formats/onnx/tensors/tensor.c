@@ -2,7 +2,9 @@
 
 #include "base/sizes.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 bool fpi_type_is_float(int64_t type) {
@@ -23,6 +25,13 @@ static fpi_tensor *keep(fpi_reader *reader, fpi_tensor tensor) {
     }
     *kept = tensor;
     kept->count = fpi_shape_count(&tensor.shape);
+    if (tensor.is_constant && tensor.made == NULL && kept->count > 0) {
+        kept->made = fpi_reader_allocate(reader, 2, sizeof *kept->made);
+        if (kept->made == NULL) {
+            return NULL;
+        }
+        memset(kept->made, 0, 2 * sizeof *kept->made);
+    }
     return kept;
 }
 
@@ -113,22 +122,97 @@ bool fpi_constant_check_fixed(fpi_reader *reader, const fpi_tensor *constant) {
     return reader->status == FWDPROP_OK;
 }
 
+fpi_float_losses fpi_constant_losses(const fpi_reader *reader, const fpi_tensor *constant) {
+    const bool may_lose = constant->is_constant && constant->integers == NULL && !reader->is_saved;
+    return fpi_floats_survey(constant->floats, may_lose ? constant->count : 0);
+}
+
+const fpi_tensor *fpi_constant_refuse(fpi_reader *reader, const fpi_tensor *constant,
+                                      double number) {
+    char what[sizeof(fpi_shown_text) + 16];
+    (void)snprintf(what, sizeof what,
+                   constant->name.len > 0 ? "the constant \"%s\"" : "a constant%s",
+                   FPI_SHOW(constant->name));
+    if (reader->status == FWDPROP_OK) {
+        reader->status = fpi_float_refuse(what, number);
+    }
+    return NULL;
+}
+
+static bool check_fits_float32(fpi_reader *reader, const fpi_tensor *constant) {
+    const double huge =
+        constant->floats.type == FPI_FLOAT64 ? fpi_constant_losses(reader, constant).huge : 0;
+    if (huge != 0) {
+        (void)fpi_constant_refuse(reader, constant, huge);
+    }
+    for (size_t i = 0; i < constant->count && fpi_type_is_integer(constant->type); i++) {
+        const int64_t integer = constant->integers[i];
+        if ((float)integer >= 0x1p63F || (int64_t)(float)integer != integer) {
+            (void)FPI_REFUSE(reader, "float32 can't hold the integer %" PRId64 " exactly", integer);
+        }
+    }
+    return reader->status == FWDPROP_OK;
+}
+
 const float *fpi_constant_floats(fpi_reader *reader, const fpi_tensor *constant) {
-    if (constant == NULL || !fpi_constant_check_fixed(reader, constant)) {
+    if (constant == NULL || !fpi_constant_check_fixed(reader, constant) ||
+        !check_fits_float32(reader, constant)) {
         return NULL;
     }
-    const bool is_plain = constant->integers == NULL && constant->transposed_width == 0;
-    if (is_plain && constant->floats.type == FPI_FLOAT32) {
+    const bool is_in_order = constant->integers == NULL && constant->transposed_width == 0;
+    if (is_in_order && constant->floats.type == FPI_FLOAT32) {
         return constant->floats.data;
     }
     float *floats = fpi_reader_allocate(reader, constant->count, sizeof *floats);
-    if (floats != NULL && is_plain) {
+    if (floats != NULL && is_in_order) {
         fpi_floats_read(constant->floats, 0, constant->count, floats);
     }
-    for (size_t i = 0; floats != NULL && !is_plain && i < constant->count; i++) {
+    for (size_t i = 0; floats != NULL && !is_in_order && i < constant->count; i++) {
         floats[i] = (float)fpi_constant_get(constant, i).real;
     }
     return floats;
+}
+
+/* Floats are left for the model to convert and transpose, which spares them a copy. */
+static bool give_weights(fpi_reader *reader, const fpi_tensor *constant, fpi_given_weights *given) {
+    given->floats = constant->floats;
+    given->transposed = constant->transposed_width != 0;
+    if (constant->integers != NULL ||
+        (given->transposed &&
+         (given->matrices > 1 || constant->transposed_width != given->outputs))) {
+        given->floats = (fpi_float_array){fpi_constant_floats(reader, constant), FPI_FLOAT32};
+        given->transposed = false;
+    } else if (constant->floats.type == FPI_FLOAT64) {
+        const double lost = fpi_weights_loss(fpi_constant_losses(reader, constant));
+        if (lost != 0) {
+            (void)fpi_constant_refuse(reader, constant, lost);
+        }
+    }
+    return fpi_constant_check_fixed(reader, constant) &&
+           fpi_reader_charge(reader, constant->count, sizeof(float));
+}
+
+const fpi_tensor *fpi_tensor_add_weighted(fpi_reader *reader, fpi_step_kind kind,
+                                          const fpi_tensor *x, const fpi_tensor *constant,
+                                          size_t inputs, size_t outputs, const float *bias,
+                                          const fpi_shape *shape) {
+    if (x == NULL || reader->status != FWDPROP_OK) {
+        return NULL;
+    }
+    fpi_given_weights given = {
+        .matrices = constant->count / (inputs * outputs), .inputs = inputs, .outputs = outputs};
+    fpi_made_weights *made = &constant->made[constant->transposed_width != 0];
+    if (made->weights == NULL || made->kind != kind ||
+        made->transposed_width != constant->transposed_width || made->weights->inputs != inputs ||
+        made->weights->outputs != outputs) {
+        *made = (fpi_made_weights){NULL, kind, constant->transposed_width};
+        if (!give_weights(reader, constant, &given)) {
+            return NULL;
+        }
+    }
+    return fpi_tensor_of_step(
+        reader, fpi_model_add_weighted(reader->model, kind, x->value, &given, &made->weights, bias),
+        shape, kind == FPI_STEP_DENSE ? FPI_TYPE_FLOAT : constant->type);
 }
 
 bool fpi_tensor_operand(fpi_reader *reader, const fpi_tensor *tensor, fpi_operand *out) {
@@ -148,9 +232,11 @@ const fpi_tensor *fpi_tensor_of_value(fpi_reader *reader, fpi_value value, const
 
 const fpi_tensor *fpi_tensor_of_step(fpi_reader *reader, fp_status added, const fpi_shape *shape,
                                      int type) {
-    /* A step needs working memory for its width, whether or not it has parameters. */
+    /* A step needs working memory for its width, whether or not it has parameters. What we saved
+     * must load all the same, and the limit on widths bounds it. */
     if (!fpi_reader_check(reader, added) ||
-        !fpi_reader_charge(reader, fpi_model_output_width(reader->model), sizeof(float))) {
+        !fpi_reader_charge(reader, fpi_model_output_width(reader->model),
+                           reader->is_saved ? 0 : sizeof(float))) {
         return NULL;
     }
     return fpi_tensor_of_value(reader, reader->model->output, shape, type);
@@ -190,6 +276,11 @@ static int64_t wrapped(int64_t integer, int type) {
     default:
         return integer;
     }
+}
+
+bool fpi_type_holds(int type, int64_t integer) {
+    return wrapped(integer, type) == integer &&
+           (integer >= 0 || type != FPI_ONNX__DATA_TYPE__UINT64);
 }
 
 const fpi_tensor *fpi_tensor_with_type(fpi_reader *reader, const fpi_tensor *tensor, int type) {

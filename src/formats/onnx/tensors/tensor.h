@@ -3,6 +3,7 @@
 #ifndef FPI_FORMATS_ONNX_TENSORS_TENSOR_H
 #define FPI_FORMATS_ONNX_TENSORS_TENSOR_H
 
+#include "base/float_range.h"
 #include "formats/onnx/tensors/shape.h"
 
 enum {
@@ -15,6 +16,14 @@ enum {
 bool fpi_type_is_float(int64_t type);
 /* Booleans count as integers. */
 bool fpi_type_is_integer(int64_t type);
+bool fpi_type_holds(int integer_type, int64_t integer);
+
+/* The model's weights that were made of a constant, so that further uses share them. */
+typedef struct {
+    fpi_weights *weights;
+    fpi_step_kind kind;
+    size_t transposed_width;
+} fpi_made_weights;
 
 struct fpi_tensor {
     fpi_shape shape;
@@ -30,6 +39,11 @@ struct fpi_tensor {
     size_t transposed_width;
     /* NULL, or for each element whether it was computed from the number of rows. */
     const bool *counts_rows;
+    fpi_made_weights *made; /* two: as it is stored, and transposed */
+    fpi_text name;          /* of a constant, if it has one */
+
+    /* Of a value: NULL, or a constant that should have kept it from zero, but is too small. */
+    const fpi_tensor *lost_offset;
 };
 
 /* An element of a constant. `real` is always set, and `integer` if the type is an integer. */
@@ -58,8 +72,19 @@ const fpi_tensor *fpi_constant_scalar(fpi_reader *reader, float value);
 /* Fails if an element depends on the number of rows, which only a shape may. */
 bool fpi_constant_check_fixed(fpi_reader *reader, const fpi_tensor *constant);
 
-/* The elements, for the model to use. */
+/* What float32 would lose of a constant, and the refusal of such a `number`. */
+fpi_float_losses fpi_constant_losses(const fpi_reader *reader, const fpi_tensor *constant);
+const fpi_tensor *fpi_constant_refuse(fpi_reader *reader, const fpi_tensor *constant,
+                                      double number);
+
+/* The elements, for the model to use. It refuses those that are too large. */
 const float *fpi_constant_floats(fpi_reader *reader, const fpi_tensor *constant);
+
+/* A dense or look-up step over `x`, with the constant as a stack of (inputs, outputs) matrices. */
+const fpi_tensor *fpi_tensor_add_weighted(fpi_reader *reader, fpi_step_kind kind,
+                                          const fpi_tensor *x, const fpi_tensor *constant,
+                                          size_t inputs, size_t outputs, const float *bias,
+                                          const fpi_shape *shape);
 
 /* The tensor as an operand of a step. */
 bool fpi_tensor_operand(fpi_reader *reader, const fpi_tensor *tensor, fpi_operand *out);

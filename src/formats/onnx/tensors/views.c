@@ -31,6 +31,7 @@ static const fpi_tensor *take(fpi_reader *reader, const fpi_tensor *tensor, cons
     }
     fpi_tensor *result = fpi_constant_new(reader, shape, tensor->type, tensor->counts_rows != NULL);
     for (size_t i = 0; result != NULL && i < count; i++) {
+        result->name = tensor->name;
         fpi_constant_set(result, i, fpi_constant_get(tensor, map[i]));
     }
     return result;

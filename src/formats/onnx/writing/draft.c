@@ -156,9 +156,14 @@ const char *fpi_draft_scalar(fpi_draft *draft, float number) {
                             0, NULL);
 }
 
+const char *fpi_draft_integers(fpi_draft *draft, const int64_t *numbers, size_t count) {
+    return fpi_draft_tensor(draft, FPI_ONNX__DATA_TYPE__INT64,
+                            kept(draft, numbers, count * sizeof *numbers), 1,
+                            (int64_t[]){(int64_t)count});
+}
+
 const char *fpi_draft_integer(fpi_draft *draft, int64_t number) {
-    return fpi_draft_tensor(draft, FPI_ONNX__DATA_TYPE__INT64, kept(draft, &number, sizeof number),
-                            1, (int64_t[]){1});
+    return fpi_draft_integers(draft, &number, 1);
 }
 
 const char *fpi_draft_node(fpi_draft *draft, const char *operator_name, const char *const *inputs,

@@ -40,6 +40,7 @@ const char *fpi_draft_port(fpi_draft *draft, fp_side side, const char *name, siz
 const char *fpi_draft_tensor(fpi_draft *draft, int32_t type, const void *numbers, size_t rank,
                              const int64_t *dims);
 const char *fpi_draft_scalar(fpi_draft *draft, float number);
+const char *fpi_draft_integers(fpi_draft *draft, const int64_t *numbers, size_t count);
 const char *fpi_draft_integer(fpi_draft *draft, int64_t number); /* as a list of one */
 const char *fpi_draft_node(fpi_draft *draft, const char *operator_name, const char *const *inputs,
                            size_t count);

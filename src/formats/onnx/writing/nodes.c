@@ -1,90 +1,15 @@
 #include "formats/onnx/writing/nodes.h"
 
-#include <float.h>
+#include "base/sizes.h"
+#include "formats/onnx/writing/activations.h"
 
-enum { GELU_OPSET = 20, FLOAT = FPI_ONNX__DATA_TYPE__FLOAT };
-
-static const char *row_reduction(fpi_draft *draft, const char *operator_name, const char *x) {
-    const char *axes = fpi_draft_integer(draft, 1);
-    return FPI_DRAFT_NODE(draft, operator_name, x, axes);
-}
-
-static const char *with_scalar(fpi_draft *draft, const char *operator_name, const char *x,
-                               float number) {
-    const char *scalar = fpi_draft_scalar(draft, number);
-    return FPI_DRAFT_NODE(draft, operator_name, x, scalar);
-}
-
-/* The activations that are one operator, with the attributes that take their parameters. */
-static const struct {
-    const char *name;
-    const char *alpha;
-    const char *beta;
-} ACTIVATIONS[FPI_ACTIVATION_KINDS] = {
-    [FPI_IDENTITY] = {.name = "Identity"},
-    [FPI_SIGMOID] = {.name = "Sigmoid"},
-    [FPI_TANH] = {.name = "Tanh"},
-    [FPI_RELU] = {.name = "Relu"},
-    [FPI_LEAKY_RELU] = {"LeakyRelu", "alpha", NULL},
-    [FPI_ELU] = {"Elu", "alpha", NULL},
-    [FPI_SELU] = {"Selu", "alpha", "gamma"},
-    [FPI_GELU] = {.name = "Gelu"},
-    [FPI_GELU_TANH] = {.name = "Gelu"},
-    [FPI_MISH] = {.name = "Mish"},
-    [FPI_SOFTPLUS] = {.name = "Softplus"},
-    [FPI_SOFTSIGN] = {.name = "Softsign"},
-    [FPI_HARD_SIGMOID] = {"HardSigmoid", "alpha", "beta"},
-    [FPI_HARD_SWISH] = {.name = "HardSwish"},
-    [FPI_EXP] = {.name = "Exp"},
-    [FPI_LOG] = {.name = "Log"},
-    [FPI_SQRT] = {.name = "Sqrt"},
-    [FPI_ERF] = {.name = "Erf"},
-    [FPI_NEG] = {.name = "Neg"},
-    [FPI_ABS] = {.name = "Abs"},
-    [FPI_SIN] = {.name = "Sin"},
-    [FPI_COS] = {.name = "Cos"},
-    [FPI_SOFTMAX] = {.name = "Softmax"},
-    [FPI_LOG_SOFTMAX] = {.name = "LogSoftmax"},
-    [FPI_L1_NORMALIZE] = {.name = "LpNormalization"},
-    [FPI_L2_NORMALIZE] = {.name = "LpNormalization"},
-};
-
-static const char *add_activation(fpi_draft *draft, fpi_activation activation, const char *x) {
-    const fpi_activation_kind kind = activation.kind;
-    if (kind == FPI_SILU) {
-        const char *gate = FPI_DRAFT_NODE(draft, "Sigmoid", x);
-        return FPI_DRAFT_NODE(draft, "Mul", x, gate);
-    }
-    if (kind == FPI_CLIP) {
-        const char *low = fpi_draft_scalar(draft, activation.alpha);
-        const char *high = fpi_draft_scalar(draft, activation.beta);
-        return FPI_DRAFT_NODE(draft, "Clip", x, low, high);
-    }
-    if (kind == FPI_MAX_NORMALIZE) {
-        const char *norm = row_reduction(draft, "ReduceMax", FPI_DRAFT_NODE(draft, "Abs", x));
-        const char *divisor = with_scalar(draft, "Max", norm, FLT_MIN);
-        return FPI_DRAFT_NODE(draft, "Div", x, divisor);
-    }
-    const char *result = FPI_DRAFT_NODE(draft, ACTIVATIONS[kind].name, x);
-    if (ACTIVATIONS[kind].alpha != NULL) {
-        fpi_draft_set_float(draft, ACTIVATIONS[kind].alpha, activation.alpha);
-    }
-    if (ACTIVATIONS[kind].beta != NULL) {
-        fpi_draft_set_float(draft, ACTIVATIONS[kind].beta, activation.beta);
-    }
-    if (kind == FPI_GELU || kind == FPI_GELU_TANH) {
-        fpi_draft_set_text(draft, "approximate", kind == FPI_GELU ? "none" : "tanh");
-        draft->opset = GELU_OPSET;
-    } else if (kind == FPI_L1_NORMALIZE || kind == FPI_L2_NORMALIZE) {
-        fpi_draft_set_integer(draft, "p", kind == FPI_L1_NORMALIZE ? 1 : 2);
-    }
-    return result;
-}
+enum { FLOAT = FPI_ONNX__DATA_TYPE__FLOAT };
 
 /* A comparison's result is a truth value in ONNX, and is cast only if it is read as a number. */
 typedef struct {
     const char *number;
     const char *truth;
+    const char *weights; /* those that its step is the first to use */
 } value_names;
 
 typedef struct {
@@ -126,7 +51,9 @@ static const char *add_slice(fpi_draft *draft, const char *x, size_t first, size
     return FPI_DRAFT_NODE(draft, "Slice", x, start, end, axes);
 }
 
-static const char *add_columns(fpi_draft *draft, const fpi_step *step, const char *x) {
+static const char *spell_columns(const writer *self, const fpi_step *step) {
+    fpi_draft *draft = self->draft;
+    const char *x = number_of(self, step->operands[0]);
     int64_t *columns = fpi_draft_allocate(draft, step->width, sizeof *columns);
     bool is_range = true;
     for (size_t i = 0; i < step->width && columns != NULL; i++) {
@@ -162,7 +89,7 @@ static const char *expanded(const writer *self, fpi_operand operand, size_t widt
     return FPI_DRAFT_NODE(draft, "Expand", number_of(self, operand), shape);
 }
 
-static const char *add_concat(const writer *self, const fpi_step *step) {
+static const char *spell_concat(const writer *self, const fpi_step *step) {
     const char **parts = fpi_draft_allocate(self->draft, step->operand_count, sizeof *parts);
     for (size_t i = 0; i < step->operand_count && parts != NULL; i++) {
         parts[i] = expanded(self, step->operands[i], step->operands[i].width);
@@ -171,8 +98,9 @@ static const char *add_concat(const writer *self, const fpi_step *step) {
 }
 
 /* Not every runtime broadcasts the scale and the bias. */
-static const char *add_layer_norm(fpi_draft *draft, const fpi_step *step, const char *x) {
-    const char *inputs[3] = {x};
+static const char *spell_layer_norm(const writer *self, const fpi_step *step) {
+    fpi_draft *draft = self->draft;
+    const char *inputs[3] = {number_of(self, step->operands[0])};
     for (size_t i = 1; i < 3; i++) {
         const fpi_operand constant = step->operands[i];
         float *numbers = fpi_draft_allocate(draft, step->width, sizeof *numbers);
@@ -186,73 +114,88 @@ static const char *add_layer_norm(fpi_draft *draft, const fpi_step *step, const 
     return result;
 }
 
-static const char *add_dense(fpi_draft *draft, const fpi_step *step, const char *x) {
-    const int64_t dims[] = {(int64_t)step->operands[0].width, (int64_t)step->width};
-    const char *weights = fpi_draft_tensor(draft, FLOAT, step->weights, 2, dims);
-    return FPI_DRAFT_NODE(draft, "Gemm", x, weights, add_vector(draft, step->bias, step->width));
+static const char *weights_of(const writer *self, const fpi_weights *weights) {
+    const char **name = &self->values[weights->first_user].weights;
+    const int64_t dims[] = {(int64_t)weights->matrices, (int64_t)weights->inputs,
+                            (int64_t)weights->outputs};
+    const size_t rank = weights->matrices > 1 ? 3 : 2;
+    if (*name == NULL) {
+        *name = fpi_draft_tensor(self->draft, FLOAT, weights->numbers, rank, dims + 3 - rank);
+    }
+    return *name;
 }
 
-static const char *const OPERATORS[FPI_STEP_KINDS] = {
-    [FPI_STEP_ROW_SUM] = "ReduceSum",
-    [FPI_STEP_ROW_MEAN] = "ReduceMean",
-    [FPI_STEP_ROW_MAX] = "ReduceMax",
-    [FPI_STEP_ADD] = "Add",
-    [FPI_STEP_SUB] = "Sub",
-    [FPI_STEP_MUL] = "Mul",
-    [FPI_STEP_DIV] = "Div",
-    [FPI_STEP_POW] = "Pow",
-    [FPI_STEP_MIN] = "Min",
-    [FPI_STEP_MAX] = "Max",
-    [FPI_STEP_PRELU] = "PRelu",
-    [FPI_STEP_LESS] = "Less",
-    [FPI_STEP_LESS_EQUAL] = "LessOrEqual",
-    [FPI_STEP_WHERE] = "Where",
-};
-
-static const char *add_elementwise(const writer *self, const fpi_step *step) {
-    const char *in[3] = {"", "", ""};
-    const fpi_operand first = step->operands[0];
-    in[0] = step->kind == FPI_STEP_WHERE   ? truth_of(self, first)
-            : step->kind == FPI_STEP_PRELU ? expanded(self, first, step->width)
-                                           : number_of(self, first);
-    for (size_t i = 1; i < step->operand_count; i++) {
-        in[i] = number_of(self, step->operands[i]);
-    }
-    return fpi_draft_node(self->draft, OPERATORS[step->kind], in, step->operand_count);
-}
-
-/* What the step computes before its activation. */
-static const char *add_operation(const writer *self, const fpi_step *step) {
-    if (step->kind == FPI_STEP_CONCAT) {
-        return add_concat(self, step);
-    }
-    if (fpi_step_is_elementwise(step->kind)) {
-        return add_elementwise(self, step);
-    }
+static const char *spell_dense(const writer *self, const fpi_step *step) {
+    fpi_draft *draft = self->draft;
     const char *x = number_of(self, step->operands[0]);
-    switch (step->kind) {
-    case FPI_STEP_DENSE:
-        return add_dense(self->draft, step, x);
-    case FPI_STEP_ACTIVATION:
-        return x;
-    case FPI_STEP_LAYER_NORM:
-        return add_layer_norm(self->draft, step, x);
-    case FPI_STEP_COLUMNS:
-        return add_columns(self->draft, step, x);
-    default:
-        return row_reduction(self->draft, OPERATORS[step->kind], x);
+    const char *weights = weights_of(self, step->weights);
+    if (fpi_step_groups(step) == 1) {
+        return FPI_DRAFT_NODE(draft, "Gemm", x, weights,
+                              add_vector(draft, step->bias, step->width));
     }
+    const int64_t matrices = (int64_t)step->weights->matrices;
+    const int64_t groups[] = {0, matrices, (int64_t)fpi_step_groups(step) / matrices,
+                              (int64_t)step->weights->inputs};
+    x = FPI_DRAFT_NODE(draft, "Reshape", x,
+                       fpi_draft_integers(draft, groups, FPI_COUNT_OF(groups)));
+    x = FPI_DRAFT_NODE(draft, "MatMul", x, weights);
+    x = FPI_DRAFT_NODE(draft, "Add", x,
+                       fpi_draft_tensor(draft, FLOAT, step->bias, 3,
+                                        (int64_t[]){matrices, 1, (int64_t)step->weights->outputs}));
+    return FPI_DRAFT_NODE(draft, "Flatten", x);
 }
+
+static const char *spell_lookup(const writer *self, const fpi_step *step) {
+    const char *indices =
+        cast(self->draft, number_of(self, step->operands[0]), FPI_ONNX__DATA_TYPE__INT64);
+    const char *entries =
+        FPI_DRAFT_NODE(self->draft, "Gather", weights_of(self, step->weights), indices);
+    return FPI_DRAFT_NODE(self->draft, "Flatten", entries);
+}
+
+static const char *spell_activation(const writer *self, const fpi_step *step) {
+    return number_of(self, step->operands[0]);
+}
+
+static const char *spell_row_argmax(const writer *self, const fpi_step *step) {
+    const char *position =
+        FPI_DRAFT_NODE(self->draft, "ArgMax", number_of(self, step->operands[0]));
+    fpi_draft_set_integer(self->draft, "axis", 1);
+    return cast(self->draft, position, FLOAT);
+}
+
+static const char *spell_prelu(const writer *self, const fpi_step *step) {
+    const char *x = expanded(self, step->operands[0], step->width);
+    return FPI_DRAFT_NODE(self->draft, "PRelu", x, number_of(self, step->operands[1]));
+}
+
+static const char *spell_where(const writer *self, const fpi_step *step) {
+    const char *condition = truth_of(self, step->operands[0]);
+    const char *chosen = number_of(self, step->operands[1]);
+    return FPI_DRAFT_NODE(self->draft, "Where", condition, chosen,
+                          number_of(self, step->operands[2]));
+}
+
+/* A reduction's second input is its axis. */
+static const char *as_listed(const writer *self, const fpi_step *step) {
+    const char *first = number_of(self, step->operands[0]);
+    const char *second = fpi_step_has(step->kind, FPI_REDUCES) ? fpi_draft_integer(self->draft, 1)
+                                                               : number_of(self, step->operands[1]);
+    return FPI_DRAFT_NODE(self->draft, fpi_step_table[step->kind].onnx.words[0], first, second);
+}
+
+#define AS_SPELLER(kind, name, arity, flags, onnx) [kind] = FPI_SPELLER_##onnx(name),
 
 static void add_step(const writer *self, const fpi_step *step, fpi_value value) {
-    const bool compares = step->kind == FPI_STEP_LESS || step->kind == FPI_STEP_LESS_EQUAL;
-    const char *result = add_operation(self, step);
-    self->values[value] =
-        compares ? (value_names){.truth = result} : (value_names){.number = result};
+    static const char *(*const SPELLERS[])(const writer *,
+                                           const fpi_step *) = {FPI_STEPS(AS_SPELLER)};
+    value_names *names = &self->values[value];
+    const char *result = SPELLERS[step->kind](self, step);
+    *(fpi_step_has(step->kind, FPI_COMPARES) ? &names->truth : &names->number) = result;
     if (step->activation.kind != FPI_IDENTITY || step->kind == FPI_STEP_ACTIVATION) {
-        const char *z = number_of(self, (fpi_operand){.value = value});
-        self->values[value] =
-            (value_names){.number = add_activation(self->draft, step->activation, z)};
+        names->number = fpi_draft_activation(self->draft, step->activation,
+                                             number_of(self, (fpi_operand){.value = value}));
+        names->truth = NULL;
     }
 }
 
@@ -268,6 +211,10 @@ static const char **add_ports(fpi_draft *draft, const fpi_model *model, fp_side 
 void fpi_draft_add_model(fpi_draft *draft, const fpi_model *model) {
     const char **inputs = add_ports(draft, model, FWDPROP_INPUT);
     const char **outputs = add_ports(draft, model, FWDPROP_OUTPUT);
+    const bool has_classes = model->classes.decision == FWDPROP_DECISION_COMPUTED;
+    const fpi_operand classes = fpi_value_operand(model, model->classes.value);
+    const char *classes_name =
+        has_classes ? fpi_draft_port(draft, FWDPROP_OUTPUT, "class", classes.width) : NULL;
     const writer self = {draft,
                          fpi_draft_allocate(draft, model->step_count + 1, sizeof *self.values)};
     if (inputs == NULL || outputs == NULL || self.values == NULL) {
@@ -276,7 +223,7 @@ void fpi_draft_add_model(fpi_draft *draft, const fpi_model *model) {
     const size_t input_count = model->ports[FWDPROP_INPUT].names.count;
     self.values[FPI_INPUT_VALUE].number =
         input_count > 1 ? concat(draft, inputs, input_count, 1) : inputs[0];
-    for (size_t i = 0; i < model->step_count; i++) {
+    for (size_t i = 0; i < model->output; i++) {
         add_step(&self, &model->steps[i], i + 1);
     }
     const char *result = number_of(&self, fpi_value_operand(model, model->output));
@@ -284,7 +231,16 @@ void fpi_draft_add_model(fpi_draft *draft, const fpi_model *model) {
     for (size_t i = 0, first = 0; i < ports->names.count; first += ports->widths[i++]) {
         if (ports->names.count > 1) {
             (void)add_slice(draft, result, first, ports->widths[i]);
+        } else {
+            self.values[model->output].number = outputs[i];
         }
         fpi_draft_rename_result(draft, outputs[i]);
+    }
+    if (has_classes) {
+        for (size_t i = model->output; i < classes.value; i++) {
+            add_step(&self, &model->steps[i], i + 1);
+        }
+        (void)FPI_DRAFT_NODE(draft, "Identity", number_of(&self, classes));
+        fpi_draft_rename_result(draft, classes_name);
     }
 }

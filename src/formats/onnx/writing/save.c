@@ -4,19 +4,21 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "formats/json/parse.h"
+#include "formats/onnx/metadata_keys.h"
 #include "formats/onnx/writing/nodes.h"
-#include "model/interface.h"
+#include "model/classes.h"
 #include "platform/replace.h"
 
 #define MAX_PROTOBUF_BYTES ((size_t)INT32_MAX)
 
-enum { MAX_ENTRIES = 3 };
+enum { MAX_ENTRIES = 6 };
 
 typedef struct {
     fpi_draft draft;
     FpiOnnx__Model message;
     FpiOnnx__OperatorSet opset, *opsets[1];
     FpiOnnx__Entry entries[MAX_ENTRIES], *entry_list[MAX_ENTRIES];
+    char class_count[24];
     size_t size;
 } document;
 
@@ -48,35 +50,50 @@ static fp_status append_as_utf8(json_t *list, const fpi_names *names, const char
     return FWDPROP_OK;
 }
 
-static fp_status add_label_list(document *self, const fpi_names *labels, json_t *list) {
-    FPI_TRY(append_as_utf8(list, labels, "label"));
+static fp_status add_as_json(document *self, const char *key, const json_t *list) {
     const size_t size = json_dumpb(list, NULL, 0, 0);
     if (size > FPI_JSON_MAX_BYTES) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT,
-                        "can't save: the labels are past the limit of %d bytes that can be loaded",
+                        "can't save: %s is past the limit of %d bytes that can be loaded", key,
                         FPI_JSON_MAX_BYTES);
     }
     char *text = fpi_draft_allocate(&self->draft, size + 1, 1);
     if (size == 0 || text == NULL || json_dumpb(list, text, size, 0) != size) {
         return FPI_OUT_OF_MEMORY();
     }
-    add_entry(self, "fwdprop.labels", text);
+    add_entry(self, key, text);
     return FWDPROP_OK;
 }
 
-static fp_status add_metadata(document *self, const fpi_model *model) {
-    self->message.metadata_props = self->entry_list;
-    add_entry(self, "fwdprop.decision", fpi_decision_name(model->decision));
-    if (model->labels.count == 0) {
+static fp_status add_list(document *self, const char *key, const fpi_names *names,
+                          const char *what) {
+    if (names->count == 0) {
         return FWDPROP_OK;
     }
-    add_entry(self, "fwdprop.label_kind",
-              model->label_kind == FWDPROP_LABELS_INTEGER ? "integer" : "text");
     json_t *list = json_array();
-    const fp_status status =
-        list != NULL ? add_label_list(self, &model->labels, list) : FPI_OUT_OF_MEMORY();
+    fp_status status = list != NULL ? append_as_utf8(list, names, what) : FPI_OUT_OF_MEMORY();
+    status = status == FWDPROP_OK ? add_as_json(self, key, list) : status;
     json_decref(list);
     return status;
+}
+
+static fp_status add_metadata(document *self, const fpi_model *model) {
+    const fpi_classes *classes = &model->classes;
+    self->message.metadata_props = self->entry_list;
+    add_entry(self, FPI_DECISION_KEY, fpi_decision_name(classes->decision));
+    if (!classes->is_stated) {
+        add_entry(self, FPI_UNKNOWN_DECISION_KEY, "true");
+    }
+    if (classes->decision == FWDPROP_DECISION_COMPUTED) {
+        (void)snprintf(self->class_count, sizeof self->class_count, "%zu", classes->count);
+        add_entry(self, FPI_CLASS_COUNT_KEY, self->class_count);
+    }
+    if (classes->labels.count > 0) {
+        add_entry(self, FPI_LABEL_KIND_KEY,
+                  classes->label_kind == FWDPROP_LABELS_INTEGER ? "integer" : "text");
+    }
+    FPI_TRY(add_list(self, FPI_LABELS_KEY, &classes->labels, "label"));
+    return add_list(self, FPI_FEATURE_NAMES_KEY, &model->feature_names, "feature name");
 }
 
 /* The caller clears self->draft, also after a failure. */

@@ -1,5 +1,7 @@
 #include "model/passes/recognition/formulas.h"
 
+#include "model/passes/rewriter.h"
+
 #include <math.h>
 
 static fpi_poly negative(fpi_algebra *algebra, fpi_poly x) {
@@ -139,10 +141,16 @@ fpi_poly fpi_formula_of_activation(fpi_algebra *algebra, fpi_activation activati
     case FPI_L2_NORMALIZE:
     case FPI_MAX_NORMALIZE:
         return fpi_poly_divide(algebra, x, norm(algebra, activation, spelling, x));
-    default:
-        algebra->failed = true;
-        return x;
+    case FPI_SIN:
+    case FPI_COS:
+    case FPI_SIGN:
+    case FPI_FLOOR:
+    case FPI_ROUND:
+    case FPI_L1_NORMALIZE:
+        break;
     }
+    algebra->failed = true;
+    return x;
 }
 
 static fpi_poly extreme(fpi_algebra *algebra, bool is_max, fpi_poly a, fpi_poly b) {
@@ -158,10 +166,8 @@ static fpi_poly extreme(fpi_algebra *algebra, bool is_max, fpi_poly a, fpi_poly 
 }
 
 static fpi_poly sum(fpi_algebra *algebra, fpi_poly a, double sign, fpi_poly b) {
-    /* Adding a large number rounds, which some models do on purpose and algebra would undo. */
-    const double largest_offset = 64;
-    algebra->failed |= fabs(fpi_poly_factor(&a, FPI_MONOMIAL_ONE)) > largest_offset ||
-                       fabs(fpi_poly_factor(&b, FPI_MONOMIAL_ONE)) > largest_offset;
+    algebra->failed |= fabs(fpi_poly_factor(&a, FPI_MONOMIAL_ONE)) > FPI_LARGEST_MOVED_OFFSET ||
+                       fabs(fpi_poly_factor(&b, FPI_MONOMIAL_ONE)) > FPI_LARGEST_MOVED_OFFSET;
     return fpi_poly_add(algebra, a, sign, b);
 }
 
@@ -191,10 +197,15 @@ fpi_poly fpi_formula_of_step(fpi_algebra *algebra, fpi_step_kind kind, fpi_poly 
     case FPI_STEP_PRELU:
         return fpi_poly_add(algebra, positive_part(algebra, a), 1,
                             fpi_poly_multiply(algebra, negative_part(algebra, a), b));
-    default:
-        algebra->failed = true;
-        return a;
+    case FPI_STEP_ROW_ARGMAX:
+    case FPI_STEP_LESS:
+    case FPI_STEP_LESS_EQUAL:
+    case FPI_STEP_WHERE:
+        FPI_OTHER_STEPS(FPI_AS_CASE)
+        break;
     }
+    algebra->failed = true;
+    return a;
 }
 
 fpi_poly fpi_formula_of_layer_norm(fpi_algebra *algebra, double epsilon, fpi_spelling spelling,

@@ -1,6 +1,11 @@
 /* The pieces are reduced to a polynomial, from which parameters are read off. A candidate is taken
  * only if its own formula reduces to the same polynomial. Element-wise pieces are reduced once for
- * negative and once for positive x, so that it does not matter how a kink at zero is spelled. */
+ * negative and once for positive x, so that it does not matter how a kink at zero is spelled.
+ *
+ * For example, x / (1 + Exp(Neg(x))) has the atoms x, e = exp(-x) and r = 1 / (1 + e), and reduces
+ * to x·r on both sides. Sigmoid's formula reduces to r, and is passed over. SiLU's reduces to x·r,
+ * so the four steps become one. Mul(x, Sigmoid(x)) comes to the same x·r, with no rule of its own.
+ */
 #include "model/passes/recognition/identify.h"
 
 #include "base/sizes.h"
@@ -68,9 +73,9 @@ static bool survey(subject *self) {
     for (size_t i = self->pieces.count; i-- > 0;) {
         const fpi_step *step = step_of(self, i);
         const bool selects = step->kind == FPI_STEP_WHERE;
-        is_linear = is_linear && step->kind >= FPI_STEP_ADD && step->kind <= FPI_STEP_DIV;
-        self->is_rowwise = self->is_rowwise || fpi_step_is_reduction(step->kind);
-        if (step->kind == FPI_STEP_LESS || step->kind == FPI_STEP_LESS_EQUAL) {
+        is_linear = is_linear && fpi_step_has(step->kind, FPI_ARITHMETIC);
+        self->is_rowwise = self->is_rowwise || fpi_step_has(step->kind, FPI_REDUCES);
+        if (fpi_step_has(step->kind, FPI_COMPARES)) {
             if (!note_comparison(self, step)) {
                 return false;
             }
@@ -108,7 +113,7 @@ static bool reduce(const subject *self, double x_low, double x_high, branch *out
         if (step == self->comparison) {
             const bool asks_if_above = step->operands[0].constant != NULL;
             results[i] = fpi_poly_number(asks_if_above == (x_low >= self->threshold));
-        } else if (step->kind == FPI_STEP_LESS || step->kind == FPI_STEP_LESS_EQUAL) {
+        } else if (fpi_step_has(step->kind, FPI_COMPARES)) {
             const double a = fpi_poly_factor(&in[0], FPI_MONOMIAL_ONE);
             const double b = fpi_poly_factor(&in[1], FPI_MONOMIAL_ONE);
             results[i] = fpi_poly_number(step->kind == FPI_STEP_LESS ? a < b : a <= b);
@@ -181,21 +186,17 @@ static fpi_activation guess(fpi_activation_kind kind, const branch *below, const
     const double offset = fpi_poly_factor(&below->result, FPI_MONOMIAL_ONE);
     const double slope = last_term(&below->result).factor;
     const double gain = fpi_poly_factor(&above->result, FPI_MONOMIAL_X);
-    switch (kind) {
-    case FPI_LEAKY_RELU:
-    case FPI_ELU:
+    if (kind == FPI_LEAKY_RELU || kind == FPI_ELU) {
         return (fpi_activation){kind, (float)slope, 0};
-    case FPI_SELU:
-        return (fpi_activation){kind, gain != 0 ? (float)(slope / gain) : 0, (float)gain};
-    case FPI_HARD_SIGMOID:
-        /* A larger offset is a mean that was subtracted first, and has to be. */
-        return fabs(offset) <= 1 ? (fpi_activation){kind, (float)slope, (float)offset}
-                                 : fpi_activation_of(kind);
-    case FPI_CLIP:
-        return guess_clip(below, above);
-    default:
-        return fpi_activation_of(kind);
     }
+    if (kind == FPI_SELU) {
+        return (fpi_activation){kind, gain != 0 ? (float)(slope / gain) : 0, (float)gain};
+    }
+    /* A larger offset is a mean that was subtracted first, and has to be. */
+    if (kind == FPI_HARD_SIGMOID && fabs(offset) <= 1) {
+        return (fpi_activation){kind, (float)slope, (float)offset};
+    }
+    return kind == FPI_CLIP ? guess_clip(below, above) : fpi_activation_of(kind);
 }
 
 static bool identify_elementwise(const subject *self, fpi_whole *out) {

@@ -16,12 +16,12 @@ typedef struct {
 } window;
 
 static bool is_piece(const fpi_step *step, size_t width) {
-    if (fpi_step_is_reduction(step->kind)) {
+    if (fpi_step_has(step->kind, FPI_REDUCES)) {
         return step->operands[0].width == width;
     }
     const bool acts_by_element = step->kind == FPI_STEP_ACTIVATION
                                      ? !fpi_activation_is_rowwise(step->activation.kind)
-                                     : fpi_step_is_elementwise(step->kind);
+                                     : fpi_step_has(step->kind, FPI_ELEMENTWISE);
     return acts_by_element && (step->width == width || step->width == 1);
 }
 

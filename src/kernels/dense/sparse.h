@@ -1,9 +1,15 @@
 /* A large dense layer for one row of mostly zeros, as ReLU leaves it. Reading the weights is what
  * takes the time, and those of a zero input need not be read. The other terms keep their order, so
- * the bits are those of dense.c. */
+ * the bits are those of the blocks. */
+#ifndef FPI_KERNELS_DENSE_SPARSE_H
+#define FPI_KERNELS_DENSE_SPARSE_H
+
 #include "kernels/dense/block.h"
 
 enum { GROUP_WIDTH = MOST_VECTORS * LANES, CHUNK = 1024 };
+
+/* In smaller layers, listing the terms costs more than it saves. */
+enum { SPARSE_LEAST_NEURONS = 96, SPARSE_LEAST_WEIGHTS = 16384 };
 
 INLINE size_t count_zeros(const float *values, size_t count) {
     vfloat zeros = v_splat(0);
@@ -70,9 +76,10 @@ INLINE bool has_negative_zero(const float *values, size_t count) {
     return v_any(v_less(lowest, v_splat(0)));
 }
 
-bool fpi_multiply_sparse(const fpi_instruction *dense, const float *source, float *target,
-                         size_t first, size_t end) {
-    const size_t depth = dense->operands->width;
+/* One row's A·W + bias for the neurons from `first` to `end`. False if it declines. */
+FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, const float *bias, size_t depth,
+                                             const float *source, float *target, size_t first,
+                                             size_t end) {
     if (4 * count_zeros(source, depth) < depth) {
         return false;
     }
@@ -82,11 +89,13 @@ bool fpi_multiply_sparse(const fpi_instruction *dense, const float *source, floa
                               list_nonzero(source, done, fpi_min(done + CHUNK, depth), indices),
                               depth};
         for (size_t column = first; column < end; column += GROUP_WIDTH) {
-            add_terms_to_group(&listed, dense->panels + column * depth,
-                               (done == 0 ? dense->bias : target) + column, target + column,
+            add_terms_to_group(&listed, panels + column * depth,
+                               (done == 0 ? bias : target) + column, target + column,
                                fpi_divide_up(fpi_min(GROUP_WIDTH, end - column), LANES));
         }
     }
     /* The one thing that a skipped zero term could have changed is -0 into +0. */
     return !has_negative_zero(target + first, end - first);
 }
+
+#endif

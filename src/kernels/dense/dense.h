@@ -1,0 +1,50 @@
+/* Dense kernels. Each describes itself: what it needs of the CPU, how it packs a matrix, what it
+ * costs and how it multiplies. The plan picks one for each layer and engine. */
+#ifndef FPI_KERNELS_DENSE_DENSE_H
+#define FPI_KERNELS_DENSE_DENSE_H
+
+#include "kernels/kernels.h"
+
+/* The cycles that a tile takes are fixed + per_row * span. They only have to rank the choices, and
+ * suit a core that starts two FMAs and two loads a cycle, and takes four cycles over an FMA. */
+typedef struct {
+    float fixed;
+    float per_row;
+} fpi_cost;
+
+struct fpi_dense_kernel {
+    const char *name;
+    unsigned features; /* FPI_CPU_..., beyond those of its vector unit */
+    /* The size of a block: its lines, and the floats across it. Tiles and threads' shares are whole
+     * blocks. */
+    size_t block_lines;
+    size_t neuron_step;
+
+    /* Both are NULL for a kernel that reads the weights as they are. `pack` writes each matrix to
+     * `memory`, packed->matrix_bytes apart. */
+    size_t (*matrix_bytes)(size_t depth, size_t neurons);
+    void (*pack)(const fpi_layer *layer, void *memory, fpi_packed *packed);
+
+    /* For one group. Only the fused engine's kernels have it. */
+    fpi_cost (*cost)(size_t depth, size_t neurons, fpi_layout layout);
+
+    /* The whole step, activation included. It leaves the groups to fpi_dense_multiply. */
+    void (*run)(const fpi_instruction *dense, fpi_tile *tile);
+    /* By row this may write on to the end of the vector that holds the last neuron, line by line in
+     * order. */
+    void (*multiply)(const fpi_instruction *dense, fpi_tile *tile, const fpi_product *product);
+};
+
+/* Cuts the step into products for its kernel's `multiply`. */
+void fpi_dense_multiply(const fpi_instruction *dense, fpi_tile *tile);
+
+enum { FPI_NARROW_WIDTH = 32 };
+
+/* A narrow layer has too few sums to hide the latency of an FMA, so each is split into segments
+ * that the CPU can overlap. This depends on nothing but the shape, as it sets the order of sums. */
+static inline size_t fpi_segment_length(size_t depth, size_t neurons) {
+    enum { SEGMENT = 16 };
+    return neurons <= FPI_NARROW_WIDTH && depth >= 2 * SEGMENT ? SEGMENT : depth;
+}
+
+#endif
