@@ -26,13 +26,18 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
-add_compile_definitions(_GNU_SOURCE)
-# Only explicit FMA, so that results don't depend on the compiler.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<BOOL:${FWDPROP_WERROR}>:-Werror>)
 # A parent project that names no build type still gets fast kernels.
 add_compile_options($<$<CONFIG:>:-O3>)
+include(cmake/float_flags.cmake)
+
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+include(src/platform/${system}/system.cmake OPTIONAL RESULT_VARIABLE is_ported)
+if(NOT is_ported)
+  message(FATAL_ERROR "fwdprop has no port to ${CMAKE_SYSTEM_NAME}: src/platform/${system} is missing.")
+endif()
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)

@@ -9,8 +9,9 @@ target_include_directories(fwdprop_objects PUBLIC . ${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(fwdprop_objects PUBLIC PkgConfig::FWDPROP_DEPS Threads::Threads m)
 # Merging neighbouring fields into one vector load stalls on the scalar stores just before it.
 target_compile_options(fwdprop_objects PRIVATE -fno-tree-slp-vectorize)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS platform/*.c base/*.c model/*.c engines/*.c api/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c engines/*.c api/*.c)
 target_sources(fwdprop_objects PRIVATE ${sources})
+add_subdirectory(platform)
 add_subdirectory(formats)
 add_subdirectory(kernels)
 
@@ -18,11 +19,8 @@ if(FWDPROP_STATIC)
   add_library(fwdprop STATIC $<TARGET_OBJECTS:fwdprop_objects>)
 else()
   add_library(fwdprop SHARED $<TARGET_OBJECTS:fwdprop_objects>)
-  set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/api/fwdprop.map)
-  # nodelete: pool threads and fork handlers outlive a dlclose, so the code must stay mapped.
-  target_link_options(fwdprop PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
-  set_target_properties(fwdprop PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-                                           LINK_DEPENDS ${version_script})
+  fwdprop_link_shared(fwdprop ${CMAKE_CURRENT_SOURCE_DIR}/api/fwdprop.map)
+  set_target_properties(fwdprop PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 endif()
 add_library(fwdprop::fwdprop ALIAS fwdprop)
 set_target_properties(fwdprop PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

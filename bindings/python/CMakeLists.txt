@@ -7,11 +7,10 @@ target_link_libraries(fwdprop_python PRIVATE fwdprop::fwdprop Python::Module Pyt
 # Python's type slots hold functions as void *, which ISO C forbids.
 target_compile_options(fwdprop_python PRIVATE -Wno-pedantic -fno-plt)
 
-set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
-target_link_options(fwdprop_python PRIVATE LINKER:--version-script=${version_script})
-set_target_properties(fwdprop_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
-                                                C_VISIBILITY_PRESET hidden
-                                                LINK_DEPENDS ${version_script})
+fwdprop_link_shared(fwdprop_python ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+set_target_properties(fwdprop_python PROPERTIES PREFIX "" OUTPUT_NAME _native
+                                                SUFFIX ${fwdprop_python_suffix}
+                                                C_VISIBILITY_PRESET hidden)
 if(SKBUILD)
   install(TARGETS fwdprop_python DESTINATION fwdprop)
 endif()

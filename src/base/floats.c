@@ -1,15 +1,13 @@
 #include "base/floats.h"
 
 #include "base/sizes.h"
+#include "platform/c_locale.h"
 
 #include <float.h>
-#include <locale.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are read in place");
+_Static_assert(FPI_IS_LITTLE_ENDIAN, "model files are read in place");
 
 size_t fpi_float_size(fpi_float_type type) {
     return type == FPI_FLOAT64 ? sizeof(double) : type == FPI_FLOAT32 ? sizeof(float) : 2;
@@ -91,18 +89,13 @@ void fpi_floats_read_transposed(fpi_float_array source, size_t rows, size_t colu
     }
 }
 
-/* For "C", glibc and musl return a static object, so this neither allocates nor fails. */
-static locale_t c_locale(void) { return newlocale(LC_ALL_MASK, "C", (locale_t)0); }
-
-float fpi_float_parse(const char *text, char **end) { return strtof_l(text, end, c_locale()); }
+float fpi_float_parse(const char *text, char **end) { return fpi_c_strtof(text, end); }
 
 void fpi_float_format(float value, char text[FPI_FLOAT_TEXT_SIZE]) {
-    const locale_t previous = uselocale(c_locale());
     for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        (void)snprintf(text, FPI_FLOAT_TEXT_SIZE, "%.*g", digits, (double)value);
-        if (strtof(text, NULL) == value) {
+        fpi_c_format(text, FPI_FLOAT_TEXT_SIZE, digits, (double)value);
+        if (fpi_float_parse(text, NULL) == value) {
             break;
         }
     }
-    uselocale(previous);
 }

@@ -3,11 +3,9 @@
 #include "base/error.h"
 #include "base/sizes.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#define HUGE_PAGE ((size_t)2 << 20)
 
 static void *reported(void *memory, size_t count, size_t size) {
     if (memory == NULL) {
@@ -20,35 +18,27 @@ void *fpi_allocate_zeroed(size_t count, size_t size) {
     return reported(calloc(fpi_max(count, 1), size), count, size);
 }
 
+/* On overflow, a size that no allocator grants. */
+static size_t bytes_for(size_t count, size_t size) {
+    size_t bytes = 0;
+    return fpi_checked_mul(fpi_max(count, 1), size, &bytes) ? bytes : PTRDIFF_MAX;
+}
+
 void *fpi_duplicate(const void *source, size_t count, size_t size) {
-    void *copy = reported(reallocarray(NULL, fpi_max(count, 1), size), count, size);
+    void *copy = reported(malloc(bytes_for(count, size)), count, size);
     if (copy != NULL && count > 0) {
         memcpy(copy, source, count * size);
     }
     return copy;
 }
 
-static float *allocate_aligned(size_t count, size_t alignment) {
-    size_t bytes = 0;
-    void *memory = NULL;
-    if (!fpi_checked_mul(fpi_max(count, 1), sizeof(float), &bytes) ||
-        posix_memalign(&memory, alignment, bytes) != 0) {
-        memory = NULL;
-    }
-    return reported(memory, count, sizeof(float));
+float *fpi_allocate_floats(size_t count) {
+    const size_t bytes = bytes_for(count, sizeof(float));
+    return reported(fpi_aligned_allocate(bytes, FPI_CACHE_LINE), count, sizeof(float));
 }
 
-float *fpi_allocate_floats(size_t count) { return allocate_aligned(count, FPI_CACHE_LINE); }
-
 float *fpi_allocate_weights(size_t count) {
-    if (count < HUGE_PAGE / sizeof(float)) {
-        return fpi_allocate_floats(count);
-    }
-    float *weights = allocate_aligned(count, HUGE_PAGE);
-    if (weights != NULL) {
-        (void)madvise(weights, count * sizeof(float) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
-    return weights;
+    return reported(fpi_huge_allocate(bytes_for(count, sizeof(float))), count, sizeof(float));
 }
 
 void *fpi_grow(void *array, size_t *capacity, size_t needed, size_t size) {
@@ -56,7 +46,7 @@ void *fpi_grow(void *array, size_t *capacity, size_t needed, size_t size) {
         return array;
     }
     const size_t grown = fpi_max(fpi_max(needed, 2 * *capacity), 4);
-    void *moved = reported(reallocarray(array, grown, size), grown, size);
+    void *moved = reported(realloc(array, bytes_for(grown, size)), grown, size);
     if (moved != NULL) {
         *capacity = grown;
     }

@@ -3,6 +3,7 @@
 #define FPI_BASE_SIZES_H
 
 #include "platform/compiler.h"
+#include "platform/cpus.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +13,7 @@
 /* The widths of all steps together, which bounds the working memory for one row. */
 #define FPI_MAX_TOTAL_WIDTH ((size_t)1 << 26)
 #define FPI_MAX_PARAMETERS ((size_t)1 << 30)
-#define FPI_MAX_THREADS ((size_t)1024)
+#define FPI_MAX_THREADS ((size_t)FPI_MAX_USABLE_CPUS)
 
 #define FPI_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

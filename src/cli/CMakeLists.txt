@@ -14,8 +14,7 @@ add_library(fwdprop_cli_core STATIC ${sources})
 target_include_directories(fwdprop_cli_core PUBLIC .)
 target_include_directories(fwdprop_cli_core SYSTEM PUBLIC ${FWDPROP_CSV_INCLUDE}
                                                    PRIVATE ${FWDPROP_FAST_FLOAT_INCLUDE})
-target_compile_definitions(fwdprop_cli_core PUBLIC _FILE_OFFSET_BITS=64)
-target_link_libraries(fwdprop_cli_core PUBLIC fwdprop::fwdprop ${FWDPROP_CSV_LIBRARY} m)
+target_link_libraries(fwdprop_cli_core PUBLIC fwdprop::fwdprop fwdprop_platform ${FWDPROP_CSV_LIBRARY} m)
 
 add_executable(fwdprop_cli main.c)
 target_link_libraries(fwdprop_cli PRIVATE fwdprop_cli_core)
@@ -23,7 +22,7 @@ set_target_properties(fwdprop_cli PROPERTIES OUTPUT_NAME fwdprop
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT FWDPROP_STATIC)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(fwdprop_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  set_target_properties(fwdprop_cli PROPERTIES INSTALL_RPATH ${fwdprop_origin}/${bin_to_lib})
 endif()
 if(FWDPROP_INSTALL)
   install(TARGETS fwdprop_cli)

@@ -1,12 +1,14 @@
 #include "arguments.h"
 
+#include "platform/descriptors.h"
+#include "platform/program.h"
 #include "report.h"
 
 #include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <strings.h>
 
 /* Options that have no letter are numbered from here. */
 enum {
@@ -213,7 +215,7 @@ static bool take_operands(arguments *parsed, int count, char **words) {
     const int most = parsed->chosen == COMMAND_INFO ? 2 : 3;
     TRY(count >= 2 || FAIL("%s needs a MODEL", name));
     TRY(count <= most || FAIL("\"%s\" is one argument too many", words[most]));
-    TRY(count == most || !isatty(STDIN_FILENO) ||
+    TRY(count == most || !fpi_is_terminal(FPI_STANDARD_INPUT) ||
         FAIL("%s needs an INPUT; to type rows, give -", name));
     parsed->model_path = words[1];
     parsed->input_path = count == 3 ? words[2] : "-";

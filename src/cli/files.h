@@ -1,9 +1,12 @@
-/* Reading and writing file descriptors, through interruptions and short counts. */
+/* Reading and writing file descriptors, with failures reported. */
 #ifndef FWDPROP_CLI_FILES_H
 #define FWDPROP_CLI_FILES_H
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Turns the errno value of a call into platform/, or 0, into a result. */
+bool file_succeeded(int error);
 
 /* Waits for at least one byte. `*count` is 0 at the end. */
 bool file_read_some(int descriptor, void *out, size_t size, size_t *count);

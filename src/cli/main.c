@@ -1,26 +1,12 @@
 #include "commands/commands.h"
+#include "platform/program.h"
 #include "report.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
-
-static void prepare_process(void) {
-    /* A closed pipe ends the program quietly, and a file size limit is an error of write(). */
-    (void)signal(SIGPIPE, SIG_DFL);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    /* If a standard stream is closed, a file of ours must not take its place. */
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0) {
-            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-        }
-    }
-}
 
 static void describe_inputs(input_request *request, const fp_network *net) {
     request->width = fp_network_input_width(net);
@@ -55,7 +41,7 @@ static bool flush_standard_output(void) {
 }
 
 int main(int count, char **words) {
-    prepare_process();
+    fpi_program_start();
     arguments parsed;
     const bool understood = arguments_parse(&parsed, count, words);
     const bool ok = understood && execute(&parsed) && flush_standard_output();

@@ -1,6 +1,8 @@
 // In C++ because these two libraries are about four times as fast as strtof and printf.
 #include "numbers.h"
 
+#include "platform/compiler.h"
+
 #include <charconv>
 #include <cmath>
 #include <fast_float/fast_float.h>
@@ -14,8 +16,7 @@ template <typename Number> char *format(char *out, Number value) {
 
 } // namespace
 
-__attribute__((flatten)) const char *number_parse(const char *start, const char *end, char mark,
-                                                  float *value) {
+FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, float *value) {
     if (end - start > 1 && start[0] == '+' && start[1] != '-' && start[1] != '+') {
         start++;
     }

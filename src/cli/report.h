@@ -2,13 +2,15 @@
 #ifndef FWDPROP_CLI_REPORT_H
 #define FWDPROP_CLI_REPORT_H
 
+#include "platform/compiler.h"
+
 #include <fwdprop.h>
 #include <stdbool.h>
 
-__attribute__((cold, format(printf, 1, 2))) void report_set(const char *format, ...);
-__attribute__((cold, format(printf, 1, 2))) void report_append(const char *format, ...);
+FPI_COLD FPI_PRINTF(1) void report_set(const char *format, ...);
+FPI_COLD FPI_PRINTF(1) void report_append(const char *format, ...);
 /* Puts "context: " before the message. */
-__attribute__((cold)) void report_prefix(const char *context);
+FPI_COLD void report_prefix(const char *context);
 const char *report_message(void);
 
 /* Turns a status of the library into a result. */

@@ -32,7 +32,7 @@ void buffer_append(buffer *bytes, span piece) {
 void span_list_append(span_list *list, span piece) {
     if (list->count == list->capacity) {
         list->capacity = list->capacity * 2 + 16;
-        list->ends = or_exit(reallocarray(list->ends, list->capacity, sizeof *list->ends));
+        list->ends = or_exit(realloc(list->ends, list->capacity * sizeof *list->ends));
     }
     buffer_append(&list->bytes, piece);
     list->ends[list->count++] = list->bytes.length;

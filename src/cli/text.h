@@ -2,6 +2,8 @@
 #ifndef FWDPROP_CLI_TEXT_H
 #define FWDPROP_CLI_TEXT_H
 
+#include "platform/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -27,7 +29,7 @@ typedef struct {
 } span_list;
 
 /* Zeroed memory, for free(). */
-__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+FPI_RETURNS_NONNULL void *allocate(size_t count, size_t size);
 
 /* Returns the buffer's end, with room for `extra` bytes. */
 char *buffer_reserve(buffer *bytes, size_t extra);

@@ -2,35 +2,39 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "platform/c_locale.h"
+#include "platform/replace.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #define LFS_SIGNATURE "version https://git-lfs"
 #define LFS_ADVICE "this is a Git LFS pointer, not the content; fetch that with `git lfs pull`"
 #define EXPORT_ADVICE "; export the model to ONNX"
 
+static fp_status status_of(int error) {
+    return error == ENOMEM ? FWDPROP_ERROR_MEMORY : FWDPROP_ERROR_IO;
+}
+
+fp_status fpi_file_status(int error, const char *what) {
+    return error == 0 ? FWDPROP_OK
+                      : FPI_FAIL(status_of(error), "%s: %s", what, fpi_c_strerror(error));
+}
+
 fp_status fpi_file_read_at(int descriptor, size_t offset, size_t size, void *target) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t got =
-            pread(descriptor, (char *)target + done, size - done, (off_t)(offset + done));
-        if (got == 0) {
-            return FPI_FAIL(FWDPROP_ERROR_IO, "the file shrank while it was being read");
-        }
-        if (got < 0 && errno != EINTR) {
-            return fpi_file_failure("can't read the file");
-        }
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return FWDPROP_OK;
+    size_t count = 0;
+    FPI_TRY(fpi_file_status(fpi_descriptor_read_at(descriptor, offset, target, size, &count),
+                            "can't read the file"));
+    return count == size ? FWDPROP_OK
+                         : FPI_FAIL(FWDPROP_ERROR_IO, "the file shrank while it was being read");
 }
 
 fp_status fpi_file_check_not_pointer(int descriptor) {
     char head[sizeof LFS_SIGNATURE] = {0};
-    const bool is_pointer =
-        pread(descriptor, head, sizeof head - 1, 0) > 0 && strcmp(head, LFS_SIGNATURE) == 0;
-    return is_pointer ? FPI_FAIL(FWDPROP_ERROR_FORMAT, LFS_ADVICE) : FWDPROP_OK;
+    size_t count = 0;
+    (void)fpi_descriptor_read_at(descriptor, 0, head, sizeof head - 1, &count);
+    return strcmp(head, LFS_SIGNATURE) == 0 ? FPI_FAIL(FWDPROP_ERROR_FORMAT, LFS_ADVICE)
+                                            : FWDPROP_OK;
 }
 
 static const struct {
@@ -69,4 +73,30 @@ fp_status fpi_file_check_head(const unsigned char *head, size_t size) {
                         "this is an HTML or XML page, not a model; download the raw file");
     }
     return FWDPROP_OK;
+}
+
+static int write_all(int descriptor, fpi_file_writer *writer, const void *content) {
+    FILE *stream = NULL;
+    int error = fpi_descriptor_stream(descriptor, &stream);
+    if (error != 0) {
+        return error;
+    }
+    writer(stream, content);
+    error = !ferror(stream) ? 0 : errno != 0 ? errno : EIO;
+    return fclose(stream) != 0 && error == 0 ? errno : error;
+}
+
+fp_status fpi_file_replace(const char *path, fpi_file_writer *writer, const void *content) {
+    fpi_replacement file;
+    int error = fpi_replacement_open(&file, path, FPI_OPEN_TO_OVERWRITE);
+    if (error == 0) {
+        error = write_all(file.descriptor, writer, content);
+    }
+    if (error == 0) {
+        error = fpi_replacement_commit(&file);
+    }
+    fpi_replacement_close(&file);
+    return error == 0 ? FWDPROP_OK
+                      : FPI_FAIL(status_of(error), "can't write %.700s: %s%s", path, file.obstacle,
+                                 fpi_c_strerror(error));
 }

@@ -7,13 +7,10 @@
 #include "formats/json/json.h"
 #include "formats/onnx/onnx.h"
 #include "formats/safetensors/safetensors.h"
+#include "platform/descriptors.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A little-endian length that fits 32 bits, and then the header. */
 static bool is_safetensors(const unsigned char *data, size_t size) {
@@ -91,20 +88,31 @@ static fp_status read_regular(int descriptor, size_t size, fpi_model_file *sourc
                                  : FWDPROP_ERROR_MEMORY;
 }
 
+/* Doubles the room for `source`, in the same kind of memory as a regular file gets. */
+static fp_status grow(fpi_model_file *source, size_t *capacity) {
+    *capacity = fpi_max(2 * *capacity, 64 << 10);
+    void *grown = fpi_allocate_floats(*capacity / sizeof(float));
+    if (grown == NULL) {
+        return FWDPROP_ERROR_MEMORY;
+    }
+    if (source->size > 0) {
+        memcpy(grown, source->data, source->size);
+    }
+    fpi_aligned_free(source->owned);
+    source->data = source->owned = grown;
+    return FWDPROP_OK;
+}
+
 static fp_status read_pipe(int descriptor, fpi_model_file *source) {
-    enum { CHUNK = 64 << 10 };
     size_t capacity = 0;
-    for (ssize_t got = -1; got != 0;) {
-        unsigned char *grown = fpi_grow(source->owned, &capacity, source->size + CHUNK, 1);
-        if (grown == NULL) {
-            return FWDPROP_ERROR_MEMORY;
+    for (size_t count = 1; count > 0;) {
+        if (source->size == capacity) {
+            FPI_TRY(grow(source, &capacity));
         }
-        source->data = source->owned = grown;
-        got = read(descriptor, grown + source->size, CHUNK);
-        if (got < 0 && errno != EINTR) {
-            return fpi_file_failure("can't read the file");
-        }
-        source->size += got > 0 ? (size_t)got : 0;
+        char *end = (char *)source->owned + source->size;
+        const int error = fpi_descriptor_read(descriptor, end, capacity - source->size, &count);
+        FPI_TRY(fpi_file_status(error, "can't read the file"));
+        source->size += count;
         if (source->size >= FPI_FILE_HEAD_SIZE) {
             FPI_TRY(check_start(source->data, source->size));
         }
@@ -113,27 +121,24 @@ static fp_status read_pipe(int descriptor, fpi_model_file *source) {
 }
 
 static fp_status read_open_file(int descriptor, fpi_model_file *source) {
-    struct stat info;
-    if (fstat(descriptor, &info) != 0) {
-        return fpi_file_failure("can't read the file");
+    fpi_file_info info;
+    FPI_TRY(fpi_file_status(fpi_descriptor_describe(descriptor, &info), "can't read the file"));
+    if (info.kind == FPI_REGULAR_FILE) {
+        return read_regular(descriptor, (size_t)info.size, source);
     }
-    if (S_ISREG(info.st_mode)) {
-        return read_regular(descriptor, (size_t)info.st_size, source);
-    }
-    if (S_ISFIFO(info.st_mode)) {
+    if (info.kind == FPI_PIPE) {
         return read_pipe(descriptor, source);
     }
     return FPI_FAIL(FWDPROP_ERROR_IO, "this is a %s, not a model file",
-                    S_ISDIR(info.st_mode) ? "folder" : "device");
+                    info.kind == FPI_FOLDER ? "folder" : "device");
 }
 
 static fp_status read_file(fpi_model_file *source) {
-    const int descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (descriptor < 0) {
-        return fpi_file_failure("can't open the file");
-    }
+    int descriptor = -1;
+    FPI_TRY(fpi_file_status(fpi_descriptor_open(source->path, FPI_OPEN_TO_READ, &descriptor),
+                            "can't open the file"));
     const fp_status status = read_open_file(descriptor, source);
-    (void)close(descriptor);
+    fpi_descriptor_close(descriptor);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define FPI_FORMATS_MODEL_FILE_H
 
 #include "model/model.h"
+#include "platform/memory.h"
 
 #include <stdlib.h>
 
@@ -22,7 +23,7 @@ typedef struct {
 
 /* A reader that has copied what it needs calls this early, to keep peak memory down. */
 static inline void fpi_model_file_release(fpi_model_file *file) {
-    free(file->owned);
+    fpi_aligned_free(file->owned);
     *file = (fpi_model_file){.path = file->path};
 }
 

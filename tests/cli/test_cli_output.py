@@ -99,7 +99,7 @@ def test_a_signal_leaves_the_old_file(tool, model, old, number):
 
     with tool.start("run", model, "-o", old, bufsize=0, preexec_fn=heed) as process:
         process.stdin.write(b"1,2\n")
-        while not any(draft.stat().st_size for draft in tool.folder.glob(".fwdprop-*")):
+        while not any(file.stat().st_size for file in tool.folder.glob(".fwdprop-*")):
             assert process.poll() is None
             time.sleep(0.005)
         process.send_signal(number)
@@ -119,6 +119,21 @@ def test_devices(tool, model, old):
     with old.open("ab") as appended:
         tool.output("run", model, "-o", "/dev/stdout", data="1,2\n", stdout=appended)
     assert old.read_text() == "old\n1,2\n"
+
+
+@pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd"])
+def test_a_file_named_by_its_descriptor_is_added_to(tool, model, old, folder):
+    with old.open("r+b") as named, open(os.memfd_create("out"), "r+b") as nameless:
+        for file, before in (named, b"old\n"), (nameless, b""):
+            path = f"{folder}/{file.fileno()}"
+            tool.output("run", model, "-o", path, data="1,2\n", pass_fds=[file.fileno()])
+            assert file.read() == before + b"1,2\n"
+    assert files_in(tool) == [model, old.name]
+
+
+def test_a_missing_folder_is_named_as_the_cause(tool, model):
+    error = tool.error("run", model, "-o", "missing/out.csv", data="1,2\n")
+    assert "missing/out.csv: can't make a file in its folder: No such file" in error
 
 
 def test_the_input_and_the_model_are_never_overwritten(tool, model, old):

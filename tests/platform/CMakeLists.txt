@@ -1,1 +1,3 @@
-fwdprop_add_test(cpus INTERNAL)
+fwdprop_add_test(cgroups INTERNAL)
+fwdprop_add_test(pool INTERNAL)
+fwdprop_add_test(environment)

@@ -1,12 +1,12 @@
 #include "commands/commands.h"
 
+#include "platform/program.h"
 #include "report.h"
 #include "write/csv_writer.h"
 #include "write/npy_writer.h"
 #include "write/progress.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     const arguments *parsed;
@@ -66,8 +66,8 @@ static bool score_all(job *work) {
     work->answers.kept_width = input_columns(&work->in)->kept_count;
     TRY(start_output(work) || name_output_failure(work));
     /* Rows that scroll by on a terminal are their own progress. */
-    work->bar = progress_start(!work->parsed->quiet && !isatty(work->to.descriptor) &&
-                               !isatty(work->in.from.descriptor));
+    work->bar = progress_start(!work->parsed->quiet && !fpi_is_terminal(work->to.descriptor) &&
+                               !fpi_is_terminal(work->in.from.descriptor));
     for (uint64_t done = 0;;) {
         TRY(input_read(&work->in));
         if (work->in.rows.rows == 0) {

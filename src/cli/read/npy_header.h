@@ -2,11 +2,12 @@
 #ifndef FWDPROP_CLI_NPY_HEADER_H
 #define FWDPROP_CLI_NPY_HEADER_H
 
+#include "platform/compiler.h"
 #include "read/source.h"
 
 enum { NPY_FIRST_BYTE = 0x93, NPY_DIMENSION_LIMIT = 32 };
 
-#define NPY_NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
+#define NPY_NATIVE_ORDER (FPI_IS_LITTLE_ENDIAN ? '<' : '>')
 
 typedef struct {
     char kind; /* 'f', 'i' or 'u' */

@@ -1,31 +1,28 @@
 #include "read/source.h"
 
 #include "files.h"
+#include "platform/descriptors.h"
 #include "report.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { READ_SIZE = 128 << 10 };
 
 bool source_open(source *from, const char *path) {
-    *from =
-        (source){.descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
-    struct stat status;
-    if (from->descriptor < 0 || fstat(from->descriptor, &status) != 0) {
-        return FAIL("%s", strerror(errno));
-    }
-    const off_t origin = lseek(from->descriptor, 0, SEEK_CUR);
-    if (S_ISREG(status.st_mode) && origin >= 0 && origin <= status.st_size) {
+    *from = (source){.descriptor = -1};
+    TRY(file_succeeded(strcmp(path, "-") == 0
+                           ? fpi_descriptor_duplicate(FPI_STANDARD_INPUT, &from->descriptor)
+                           : fpi_descriptor_open(path, FPI_OPEN_TO_READ, &from->descriptor)));
+    fpi_file_info info;
+    TRY(file_succeeded(fpi_descriptor_describe(from->descriptor, &info)));
+    uint64_t origin = 0;
+    if (info.kind == FPI_REGULAR_FILE && fpi_descriptor_tell(from->descriptor, &origin) == 0 &&
+        origin <= info.size) {
         from->seekable = true;
-        from->origin = (uint64_t)origin;
-        from->size = (uint64_t)(status.st_size - origin);
+        from->origin = origin;
+        from->size = info.size - origin;
     }
     (void)buffer_reserve(&from->window, READ_SIZE);
     return true;
@@ -37,9 +34,7 @@ void source_open_memory(source *from, const void *data, size_t size) {
 }
 
 void source_close(source *from) {
-    if (from->descriptor >= 0) {
-        (void)close(from->descriptor);
-    }
+    fpi_descriptor_close(from->descriptor);
     free(from->window.text);
 }
 
@@ -90,8 +85,7 @@ static size_t find_line_end(span bytes, size_t start) {
 }
 
 static bool has_more_now(const source *from) {
-    struct pollfd request = {.fd = from->descriptor, .events = POLLIN};
-    return from->seekable || poll(&request, 1, 0) > 0;
+    return from->seekable || fpi_descriptor_is_ready(from->descriptor);
 }
 
 source_result source_next_line(source *from, bool wait, span *line) {
@@ -151,9 +145,10 @@ bool source_read_at(source *from, uint64_t offset, void *out, size_t size) {
         memcpy(out, from->window.text + offset, size);
         return true;
     }
-    const ssize_t count = pread(from->descriptor, out, size, (off_t)(from->origin + offset));
-    TRY(count >= 0 || FAIL("%s", strerror(errno)));
-    return (size_t)count == size || cut_short();
+    size_t count = 0;
+    TRY(file_succeeded(
+        fpi_descriptor_read_at(from->descriptor, from->origin + offset, out, size, &count)));
+    return count == size || cut_short();
 }
 
 bool source_make_seekable(source *from) {
@@ -165,10 +160,9 @@ bool source_make_seekable(source *from) {
     const bool copied = file_open_scratch(&from->descriptor) &&
                         file_write(from->descriptor, rest.text, rest.length) &&
                         file_copy(stream, from->descriptor);
-    (void)close(stream);
+    fpi_descriptor_close(stream);
     TRY(copied);
     from->seekable = from->ended = true;
-    from->size = (uint64_t)lseek(from->descriptor, 0, SEEK_CUR);
     from->position.offset = from->window_offset = from->window.length = 0;
-    return true;
+    return file_succeeded(fpi_descriptor_tell(from->descriptor, &from->size));
 }

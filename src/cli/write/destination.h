@@ -1,18 +1,14 @@
-/* Where results go. A regular file is written under another name and takes its place only when it
- * is complete; that draft is removed on failure, on exit and on a signal. There is one at a time.
- */
+/* Where results go. A regular file is replaced only when the results are complete; the temporary
+ * file is removed on failure, on exit and on a signal. A program has one destination. */
 #ifndef FWDPROP_CLI_DESTINATION_H
 #define FWDPROP_CLI_DESTINATION_H
 
-#include <limits.h>
 #include <stdbool.h>
 
 typedef struct {
     const char *name; /* for messages */
     int descriptor;
-    bool is_draft; /* so it is ours alone, and seekable */
-    bool replaces;
-    char target[PATH_MAX];
+    bool is_temporary; /* so it is ours alone, and seekable */
 } destination;
 
 /* A `path` of "-" is standard output. It is refused if it is the file at `model_path` or the one

@@ -1,14 +1,13 @@
 #include "write/npy_writer.h"
 
 #include "files.h"
+#include "platform/descriptors.h"
 #include "read/npy_header.h"
 #include "report.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The header is written last, when the rows are counted. Any two sizes fit in it. */
 enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
@@ -17,8 +16,8 @@ static int descriptor_of(const npy_writer *writer) {
     return writer->scratch >= 0 ? writer->scratch : writer->to->descriptor;
 }
 
-static bool seek_to(const npy_writer *writer, off_t offset) {
-    return lseek(descriptor_of(writer), offset, SEEK_SET) == offset || FAIL("%s", strerror(errno));
+static bool seek_to(const npy_writer *writer, uint64_t offset) {
+    return file_succeeded(fpi_descriptor_seek(descriptor_of(writer), offset));
 }
 
 bool npy_writer_open(npy_writer *writer, const destination *to, const results *answers) {
@@ -26,7 +25,7 @@ bool npy_writer_open(npy_writer *writer, const destination *to, const results *a
     if (answers->class_width == 1 && fp_network_label_kind(answers->net) == FWDPROP_LABELS_TEXT) {
         return FAIL("the model's labels are text, so they need CSV output");
     }
-    TRY(to->is_draft || file_open_scratch(&writer->scratch));
+    TRY(to->is_temporary || file_open_scratch(&writer->scratch));
     return seek_to(writer, HEADER_SIZE);
 }
 
@@ -69,8 +68,6 @@ bool npy_writer_finish(npy_writer *writer, const results *answers) {
 }
 
 void npy_writer_close(npy_writer *writer) {
-    if (writer->scratch >= 0) {
-        (void)close(writer->scratch);
-    }
+    fpi_descriptor_close(writer->scratch);
     free(writer->labels.text);
 }

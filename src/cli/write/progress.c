@@ -1,24 +1,22 @@
 #include "write/progress.h"
 
+#include "platform/descriptors.h"
+#include "platform/program.h"
+#include "platform/threads.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 static const double first_delay = 0.5;
 static const double interval = 0.1;
 
-static double seconds(void) {
-    struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
+static double seconds(void) { return (double)fpi_nanoseconds() * 1e-9; }
 
 progress progress_start(bool wanted) {
     const double now = seconds();
-    return (progress){
-        .enabled = wanted && isatty(STDERR_FILENO), .start = now, .next_time = now + first_delay};
+    return (progress){.enabled = wanted && fpi_is_terminal(FPI_STANDARD_ERROR),
+                      .start = now,
+                      .next_time = now + first_delay};
 }
 
 void progress_update(progress *bar, uint64_t rows, double fraction) {
@@ -38,9 +36,8 @@ void progress_update(progress *bar, uint64_t rows, double fraction) {
         (void)snprintf(line, sizeof line, "%" PRIu64 " rows  %.0f s", rows, elapsed);
     }
     /* A line that wrapped could not be overwritten. */
-    struct winsize window;
-    const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    (void)fprintf(stderr, "\r%.*s\033[K", sized ? window.ws_col - 1 : 79, line);
+    const size_t columns = fpi_terminal_width(FPI_STANDARD_ERROR);
+    (void)fprintf(stderr, "\r%.*s\033[K", columns > 0 ? (int)columns - 1 : 79, line);
     bar->shown = true;
     bar->next_time = now + interval;
 }

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -95,6 +96,32 @@ TEST(a_pipe_is_written_to) {
     remove_folder("pipe");
 }
 
+static void save_to_descriptor(const char *path, int descriptor) {
+    static const char LONGER[4000] = "old";
+    assert_int_equal(pwrite(descriptor, LONGER, sizeof LONGER, 0), sizeof LONGER);
+    ASSERT_OK(fp_network_save(net, path));
+    assert_int_equal(lseek(descriptor, 0, SEEK_SET), 0);
+    check_and_close(dup(descriptor), saved, saved_size);
+}
+
+TEST(a_file_named_by_its_descriptor_is_written_in_place) {
+    enter_new_folder();
+    const int descriptors[] = {open("named", O_RDWR | O_CREAT, 0600),
+                               open("removed", O_RDWR | O_CREAT, 0600), memfd_create("model", 0)};
+    assert_int_equal(unlink("removed"), 0);
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++) {
+        char path[64];
+        (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", descriptors[i]);
+        save_to_descriptor(path, descriptors[i]);
+        (void)snprintf(path, sizeof path, "/dev/fd/%d", descriptors[i]);
+        save_to_descriptor(path, descriptors[i]);
+        assert_int_equal(symlink(path, "link"), 0);
+        save_to_descriptor("link", descriptors[i]);
+        assert_int_equal(unlink("link") | close(descriptors[i]), 0);
+    }
+    remove_folder("named");
+}
+
 TEST(a_failure_leaves_the_old_file_and_nothing_else) {
     enter_new_folder();
     write_old_file("old.onnx", 0600);
@@ -118,4 +145,5 @@ TEST(a_failure_leaves_the_old_file_and_nothing_else) {
 
 RUN_TESTS(cmocka_unit_test(a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode),
           cmocka_unit_test(links_are_followed), cmocka_unit_test(a_pipe_is_written_to),
+          cmocka_unit_test(a_file_named_by_its_descriptor_is_written_in_place),
           cmocka_unit_test(a_failure_leaves_the_old_file_and_nothing_else))

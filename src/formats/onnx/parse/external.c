@@ -3,17 +3,12 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "formats/file.h"
+#include "platform/descriptors.h"
+#include "platform/paths.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <search.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     fpi_text location;
@@ -43,93 +38,57 @@ static fp_status parse_range(const FpiOnnx__Tensor *tensor, data_range *range) {
         }
     }
     const fpi_text location = range->location;
-    if (location.data == NULL || location.len == 0 || location.len >= PATH_MAX ||
+    if (location.data == NULL || location.len == 0 || location.len >= FPI_PATH_SIZE ||
         memchr(location.data, '\0', location.len) != NULL) {
         return FPI_FAIL(FWDPROP_ERROR_FORMAT, "the external data has no valid location");
     }
     return FWDPROP_OK;
 }
 
-static fp_status find_folders(fpi_external_files *files) {
-    char *named = strdup(files->model_path);
-    files->folders[0] = named != NULL ? realpath(dirname(named), NULL) : NULL;
-    char *real = files->folders[0] != NULL ? realpath(files->model_path, NULL) : NULL;
-    files->folders[1] = real != NULL ? strdup(dirname(real)) : NULL;
-    const fp_status status =
-        files->folders[1] != NULL ? FWDPROP_OK : fpi_file_failure("can't find the model's folder");
-    free(real);
-    free(named);
-    return status;
+static bool is_in_folder_of(const char *model_path, const char *real) {
+    char folder[FPI_PATH_SIZE];
+    return fpi_path_resolve_beside(model_path, ".", folder) == 0 &&
+           fpi_path_is_inside(real, folder);
 }
 
-static bool is_inside(const char *path, const char *folder) {
-    const size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == 1);
-}
-
-static bool climbs(fpi_text location) {
-    for (size_t i = 0; i + 2 <= location.len; i++) {
-        if (memcmp(location.data + i, "..", 2) == 0 && (i == 0 || location.data[i - 1] == '/') &&
-            (i + 2 == location.len || location.data[i + 2] == '/')) {
-            return true;
+/* Writes the path of the file, free of symbolic links. The model has two folders: where it is
+ * named, and where it really is. */
+static fp_status resolve(const char *model_path, fpi_text location, char real[FPI_PATH_SIZE]) {
+    char name[FPI_PATH_SIZE] = "";
+    memcpy(name, location.data, location.len);
+    if (!fpi_path_climbs(name)) {
+        char real_model[FPI_PATH_SIZE];
+        FPI_TRY(fpi_file_status(fpi_path_resolve_beside("", model_path, real_model),
+                                "can't find the model's folder"));
+        if (fpi_path_resolve_beside(model_path, name, real) != 0) {
+            FPI_TRY(fpi_file_status(fpi_path_resolve_beside(real_model, name, real),
+                                    "it must lie beside the model"));
         }
-    }
-    return location.data[0] == '/';
-}
-
-/* Writes the path of the file, free of symbolic links. */
-static fp_status resolve(const fpi_external_files *files, fpi_text location, char real[PATH_MAX]) {
-    if (!climbs(location)) {
-        bool found = false;
-        for (size_t i = 0; i < FPI_COUNT_OF(files->folders) && !found; i++) {
-            char *joined = NULL;
-            if (asprintf(&joined, "%s/%.*s", files->folders[i], (int)location.len,
-                         (const char *)location.data) < 0) {
-                return FPI_OUT_OF_MEMORY();
-            }
-            found = realpath(joined, real) != NULL;
-            const int cause = errno;
-            free(joined);
-            errno = cause;
-        }
-        if (!found) {
-            return fpi_file_failure("it must lie beside the model");
-        }
-        if (is_inside(real, files->folders[0]) || is_inside(real, files->folders[1])) {
+        if (is_in_folder_of(model_path, real) || is_in_folder_of(real_model, real)) {
             return FWDPROP_OK;
         }
     }
     return FPI_FAIL(FWDPROP_ERROR_FORMAT, "it is outside the model's folder");
 }
 
-typedef struct {
-    uint64_t device;
-    uint64_t inode;
-} file_identity;
-
-static int compare_identities(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(file_identity));
-}
-
 /* Each file counts once, however many tensors and names lead to it. */
 static fp_status add_to_budget(fpi_external_files *files, fpi_arena *arena,
-                               const struct stat *info) {
-    void *memory = NULL;
-    FPI_TRY(fpi_arena_allocate(arena, 1, sizeof(file_identity), &memory));
-    *(file_identity *)memory = (file_identity){info->st_dev, info->st_ino};
-    void *const *entry = tsearch(memory, &files->seen, compare_identities);
-    if (entry == NULL) {
-        return FPI_OUT_OF_MEMORY();
+                               const fpi_file_info *info) {
+    char key[40];
+    (void)snprintf(key, sizeof key, "%" PRIx64 ":%" PRIx64, info->device, info->number);
+    if (files->seen == NULL) {
+        files->seen = json_object();
     }
-    if (*entry == memory) {
+    if (json_object_get(files->seen, key) == NULL) {
         arena->budget += FPI_ONNX_GROWTH * fpi_min(files->size, FPI_MAX_FILE_SIZE);
     }
-    return FWDPROP_OK;
+    return json_object_set_new_nocheck(files->seen, key, json_null()) == 0 ? FWDPROP_OK
+                                                                           : FPI_OUT_OF_MEMORY();
 }
 
 static void close_file(fpi_external_files *files) {
     if (files->is_open) {
-        (void)close(files->descriptor);
+        fpi_descriptor_close(files->descriptor);
     }
     files->is_open = false;
 }
@@ -143,22 +102,18 @@ static fp_status open_file(fpi_external_files *files, fpi_arena *arena, fpi_text
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                         "a model in memory has no folder to read it from; load it by its path");
     }
-    if (files->folders[1] == NULL) {
-        FPI_TRY(find_folders(files));
-    }
-    char path[PATH_MAX];
-    FPI_TRY(resolve(files, location, path));
-    files->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    files->is_open = files->descriptor >= 0;
+    char path[FPI_PATH_SIZE];
+    FPI_TRY(resolve(files->model_path, location, path));
+    FPI_TRY(fpi_file_status(fpi_descriptor_open(path, FPI_OPEN_TO_INSPECT, &files->descriptor),
+                            "can't open it"));
+    files->is_open = true;
     files->location = location;
-    struct stat info;
-    if (!files->is_open || fstat(files->descriptor, &info) != 0) {
-        return fpi_file_failure("can't open it");
-    }
-    if (!S_ISREG(info.st_mode)) {
+    fpi_file_info info;
+    FPI_TRY(fpi_file_status(fpi_descriptor_describe(files->descriptor, &info), "can't open it"));
+    if (info.kind != FPI_REGULAR_FILE) {
         return FPI_FAIL(FWDPROP_ERROR_FORMAT, "it is not a regular file");
     }
-    files->size = (size_t)info.st_size;
+    files->size = (size_t)info.size;
     FPI_TRY(fpi_file_check_not_pointer(files->descriptor));
     return add_to_budget(files, arena, &info);
 }
@@ -193,13 +148,8 @@ fp_status fpi_external_read(fpi_external_files *files, fpi_arena *arena,
     return status;
 }
 
-/* The tree's keys belong to the arena. */
-static void keep_key(void *key) { (void)key; }
-
 void fpi_external_clear(fpi_external_files *files) {
     close_file(files);
-    free(files->folders[0]);
-    free(files->folders[1]);
-    tdestroy(files->seen, keep_key);
+    json_decref(files->seen);
     *files = (fpi_external_files){0};
 }

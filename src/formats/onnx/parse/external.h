@@ -4,18 +4,19 @@
 
 #include "formats/onnx/parse/graph.h"
 
+#include <jansson.h>
+
 /* How many bytes the reader may spend for each byte of the model's files. */
 enum { FPI_ONNX_GROWTH = 16 };
 
 /* Starts zeroed but for `model_path`. */
 typedef struct {
     const char *model_path; /* NULL for a model in memory */
-    char *folders[2];       /* where the model is named, and where it really is */
     bool is_open;           /* the file at `location` stays open for the next tensor */
     int descriptor;
     fpi_text location;
     size_t size;
-    void *seen; /* a tsearch tree of the files that have added to the budget */
+    json_t *seen; /* its keys are the files that have added to the budget */
 } fpi_external_files;
 
 /* Reads the `size` bytes of `tensor` into `arena`, whose budget grows with each new file. */

@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "formats/file.h"
 #include "formats/json/parse.h"
 #include "formats/onnx/metadata_keys.h"
 #include "formats/onnx/writing/nodes.h"
 #include "model/classes.h"
-#include "platform/replace.h"
 
 #define MAX_PROTOBUF_BYTES ((size_t)INT32_MAX)
 
