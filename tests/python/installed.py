@@ -1,6 +1,8 @@
 """What scripts/test-wheel runs in an environment that holds only fwdprop and NumPy."""
 
+import gc
 import importlib.metadata
+import os
 import pickle
 import subprocess
 import sys
@@ -17,6 +19,18 @@ assert importlib.metadata.version("fwdprop") == fwdprop.__version__
 xor = pickle.loads(pickle.dumps(fwdprop.load(sys.argv[1])))
 np.testing.assert_allclose(xor([1, 1]), [0.5835], atol=1e-4)
 
+# Before Python 3.12, None dies if it is returned without a reference.
+gc.collect()
+references = sys.getrefcount(None)
+for _ in range(500):
+    fwdprop.Network([fwdprop.Dense([[1.0]])]).save(os.devnull)
+assert sys.getrefcount(None) > references - 100
+
+# CFLAGS changed neither our results nor the process's subnormals.
+sine = fwdprop.Network([fwdprop.Dense([[1.0]], activation="sin")])
+np.testing.assert_allclose(sine([1]), [np.sin(1)], rtol=1e-6)
+assert sys.float_info.min / 2 > 0
+
 # Our OpenBLAS and NumPy's work in one process.
 x, weights = np.random.default_rng(0).integers(0, 4, (2, 500, 500)).astype(np.float32)
 np.testing.assert_array_equal(fwdprop.Network([fwdprop.Dense(weights)], "blas")(x), x @ weights)
@@ -24,7 +38,7 @@ np.testing.assert_array_equal(fwdprop.Network([fwdprop.Dense(weights)], "blas")(
 symbols = ["nm", "--dynamic", "--defined-only", "--just-symbols", package / "_native.abi3.so"]
 assert subprocess.check_output(symbols, text=True).split() == ["PyInit__native"]
 
-if "--self-contained" in sys.argv:
+if "self-contained" in sys.argv:
     mapped = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
     for library in ("openblas", "protobuf-c", "jansson"):
         copies = [Path(path) for path in mapped if library in path]

@@ -6,6 +6,18 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+/* Later headers leave these uncounted, even for a limited API in which they are not immortal. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
+
+/* The oldest NumPy that pyproject.toml allows. */
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL fwdprop_numpy_api
 #ifndef DEFINES_NUMPY_API
