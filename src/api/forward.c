@@ -16,7 +16,7 @@ fp_status fp_workspace_create(const fp_network *net, fp_workspace **out) {
     workspace.scratch = fpi_allocate_floats(workspace.floats);
     *out = workspace.scratch != NULL ? fpi_duplicate(&workspace, 1, sizeof workspace) : NULL;
     if (*out == NULL) {
-        free(workspace.scratch);
+        fpi_aligned_free(workspace.scratch);
         return FWDPROP_ERROR_MEMORY;
     }
     /* Touched now, so that no call takes a page fault on it. */
@@ -26,7 +26,7 @@ fp_status fp_workspace_create(const fp_network *net, fp_workspace **out) {
 
 void fp_workspace_free(fp_workspace *workspace) {
     if (workspace != NULL) {
-        free(workspace->scratch);
+        fpi_aligned_free(workspace->scratch);
         free(workspace);
     }
 }

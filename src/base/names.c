@@ -12,10 +12,11 @@ fp_status fpi_names_append(fpi_names *names, const char *text, size_t length) {
         return FWDPROP_ERROR_MEMORY;
     }
     names->items = items;
-    items[names->count] = strndup(length > 0 ? text : "", length);
+    items[names->count] = fpi_allocate_zeroed(length + 1, 1);
     if (items[names->count] == NULL) {
-        return FPI_OUT_OF_MEMORY();
+        return FWDPROP_ERROR_MEMORY;
     }
+    memcpy(items[names->count], length > 0 ? text : "", length);
     names->count++;
     return FWDPROP_OK;
 }

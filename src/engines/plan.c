@@ -207,6 +207,6 @@ fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *
 void fpi_plan_clear(fpi_plan *plan) {
     free(plan->instructions);
     free(plan->operands);
-    free(plan->numbers);
+    fpi_aligned_free(plan->numbers);
     *plan = (fpi_plan){0};
 }

@@ -176,7 +176,7 @@ fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule) {
         fpi_pool_run(threads, schedule.is_short, run_claimed_rows, &work);
     }
     if (allocated != NULL) {
-        free(allocated);
+        fpi_aligned_free(allocated);
     }
     return FWDPROP_OK;
 }

@@ -108,7 +108,7 @@ static fp_status undo_on_failure(fpi_model *model, size_t step_count, fp_status 
 fp_status fpi_chain_add_min_max(fpi_model *model, size_t width, const float *min,
                                 const float *max) {
     FPI_TRY(check_follows(model, "min-max normalisation", width));
-    float *range = fpi_allocate_floats(width);
+    float *range = fpi_allocate_zeroed(width, sizeof(float));
     if (range == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }

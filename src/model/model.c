@@ -54,7 +54,7 @@ void fpi_step_clear(fpi_step *step) {
         free((float *)step->operands[i].constant);
     }
     if (step->weights != NULL && --step->weights->users == 0) {
-        free(step->weights->numbers);
+        fpi_aligned_free(step->weights->numbers);
         free(step->weights);
     }
     free(step->operands);
@@ -189,7 +189,7 @@ static fp_status append_with_new_weights(fpi_model *model, fpi_step step,
     weights.numbers = fpi_allocate_weights(fpi_weights_count(&weights));
     step.weights = weights.numbers != NULL ? fpi_duplicate(&weights, 1, sizeof weights) : NULL;
     if (step.weights == NULL) {
-        free(weights.numbers);
+        fpi_aligned_free(weights.numbers);
         return FWDPROP_ERROR_MEMORY;
     }
     if (given->transposed) {

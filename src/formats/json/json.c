@@ -155,7 +155,7 @@ static fp_status add_layer(fpi_model *model, json_t *layer) {
                         "\"transposed\": true",
                         shape.inputs, width);
     }
-    float *numbers = fpi_allocate_floats((shape.inputs + 1) * (shape.outputs + 1));
+    float *numbers = fpi_allocate_zeroed((shape.inputs + 1) * (shape.outputs + 1), sizeof(float));
     if (numbers == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
@@ -179,7 +179,7 @@ static fp_status add_min_max(fpi_model *model, const json_t *root) {
     if (!has_min) {
         return FWDPROP_OK;
     }
-    float *bounds = fpi_allocate_floats(2 * model->input_width);
+    float *bounds = fpi_allocate_zeroed(2 * model->input_width, sizeof(float));
     if (bounds == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }

@@ -207,7 +207,7 @@ static fp_status absorb_into(fpi_rewriter *rewriter, fpi_value target, fpi_weigh
 }
 
 static fp_status widen(fpi_operand *constant, size_t width) {
-    float *numbers = fpi_allocate_floats(width);
+    float *numbers = fpi_allocate_zeroed(width, sizeof(float));
     if (numbers == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }

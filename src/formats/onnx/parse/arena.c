@@ -55,7 +55,7 @@ fp_status fpi_arena_allocate(fpi_arena *arena, size_t count, size_t size, void *
 
 void fpi_arena_clear(fpi_arena *arena) {
     for (size_t i = 0; i < arena->block_count; i++) {
-        free(arena->blocks[i]);
+        fpi_aligned_free(arena->blocks[i]);
     }
     free(arena->blocks);
     *arena = (fpi_arena){0};

@@ -104,10 +104,10 @@ fpi_poly fpi_formula_of_activation(fpi_algebra *algebra, fpi_activation activati
     case FPI_SELU:
         return fpi_poly_affine(algebra, elu(algebra, alpha, x), beta, 0);
     case FPI_GELU:
-        return fpi_poly_multiply(algebra, x, gelu_gate(algebra, FPI_ATOM_ERF, M_SQRT1_2, 0, x));
+        return fpi_poly_multiply(algebra, x, gelu_gate(algebra, FPI_ATOM_ERF, sqrt(0.5), 0, x));
     case FPI_GELU_TANH:
         return fpi_poly_multiply(algebra, x,
-                                 gelu_gate(algebra, FPI_ATOM_TANH, sqrt(M_2_PI), 0.044715, x));
+                                 gelu_gate(algebra, FPI_ATOM_TANH, sqrt(1 / acos(0)), 0.044715, x));
     case FPI_SILU:
         return fpi_poly_multiply(algebra, x, sigmoid(algebra, spelling, x));
     case FPI_MISH:

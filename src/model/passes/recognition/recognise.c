@@ -72,7 +72,7 @@ static size_t find_groups(const fpi_rewriter *rewriter, fpi_value result, window
 
 static fp_status make_constant(fpi_scaled_constant constant, size_t width, fpi_operand *out) {
     const size_t count = constant.per_column != NULL ? width : 1;
-    float *numbers = fpi_allocate_floats(count);
+    float *numbers = fpi_allocate_zeroed(count, sizeof(float));
     if (numbers == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
