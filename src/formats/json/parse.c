@@ -1,112 +1,232 @@
+/* Not json_loadb: where its token buffer fails to grow, that drops a byte, and then misreads the
+ * token, reads past it or aborts. The tests compare the two. */
 #include "formats/json/parse.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
+#include "base/memory.h"
+#include "platform/c_locale.h"
 
 #include <errno.h>
-#include <locale.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
-static const char NO_COMMENTS[] = "; JSON has no // comments";
+typedef struct {
+    const unsigned char *text;
+    size_t size;
+    char *copy; /* ends in a NUL, which stops every scan; strings are unescaped where they lie */
+    char *at;
+    size_t containers;
+} parser;
 
-static bool is_space(unsigned char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-
-static size_t skip_space(const unsigned char *text, size_t size, size_t at) {
-    while (at < size && is_space(text[at])) {
-        at++;
+static fp_status invalid(const parser *in, const char *cause) {
+    const size_t offset = (size_t)(in->at - in->copy);
+    size_t line = 1;
+    size_t column = 1;
+    for (size_t i = 0; i < offset; i++) {
+        line += in->text[i] == '\n';
+        column = in->text[i] == '\n' ? 1 : column + ((in->text[i] & 0xc0) != 0x80);
     }
-    return at;
+    const char *hint = offset == in->size ? ", at the end of file"
+                       : *in->at == '/'   ? "; JSON has no // comments"
+                                          : "";
+    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "line %zu, column %zu: not valid JSON: %s%s", line,
+                    column, cause, hint);
 }
 
-/* Applies the limits, which jansson lacks or sets too high for a small stack. */
-static fp_status measure(const unsigned char *text, size_t size, size_t *longest_token) {
-    size_t depth = 0;
-    size_t containers = 0;
-    size_t token_start = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < size; i++) {
-        const unsigned char c = text[i];
-        if (in_string) {
-            in_string = c != '"';
-            i += c == '\\';
-        } else if (c == '"') {
-            in_string = true;
-        } else if (c == '[' || c == '{') {
-            if (++depth > FPI_JSON_MAX_DEPTH || ++containers > FPI_JSON_MAX_CONTAINERS) {
-                return FPI_FAIL(FWDPROP_ERROR_LIMIT,
-                                "the JSON is past the limit of %d lists and objects, %d deep",
-                                FPI_JSON_MAX_CONTAINERS, FPI_JSON_MAX_DEPTH);
-            }
-        } else if (c == ']' || c == '}') {
-            depth -= depth > 0;
-        } else if (c == ',' || is_space(c)) {
-            token_start = i;
+/* Takes one character, if it is among `choices`. */
+static bool take(parser *in, const char *choices) {
+    const bool is_there = *in->at != '\0' && strchr(choices, *in->at) != NULL;
+    in->at += is_there;
+    return is_there;
+}
+
+static bool take_all(parser *in, const char *choices) {
+    const size_t count = strspn(in->at, choices);
+    in->at += count;
+    return count > 0;
+}
+
+static bool take_word(parser *in, const char *word) {
+    const bool is_there = strncmp(in->at, word, strlen(word)) == 0;
+    in->at += is_there ? strlen(word) : 0;
+    return is_there;
+}
+
+static void skip_space(parser *in) { (void)take_all(in, " \t\r\n"); }
+
+static fp_status made(json_t *value, json_t **out) {
+    *out = value;
+    return value != NULL ? FWDPROP_OK : FPI_OUT_OF_MEMORY();
+}
+
+static fp_status parse_number(parser *in, json_t **out) {
+    static const char DIGITS[] = "0123456789";
+    const char *start = in->at;
+    (void)take(in, "-");
+    if (!take(in, "0") && !take_all(in, DIGITS)) {
+        return invalid(in, "a value expected");
+    }
+    const char *end_of_integer = in->at;
+    bool has_digits = !take(in, ".") || take_all(in, DIGITS);
+    if (has_digits && take(in, "eE")) {
+        (void)take(in, "+-");
+        has_digits = take_all(in, DIGITS);
+    }
+    if (!has_digits) {
+        return invalid(in, "a digit expected");
+    }
+    if (in->at == end_of_integer) {
+        errno = 0;
+        const json_int_t integer = strtoll(start, NULL, 10);
+        return errno == 0 ? made(json_integer(integer), out) : invalid(in, "too big an integer");
+    }
+    const double real = fpi_c_strtod(start, NULL);
+    return isfinite(real) ? made(json_real(real), out) : invalid(in, "too big a number");
+}
+
+/* Takes an escape such as \u00e9, and returns its UTF-16 unit; 0 if there is none. */
+static uint32_t take_unit(parser *in) {
+    char digits[5] = "";
+    const bool is_escape = take_word(in, "\\u");
+    for (size_t i = 0; i < 4; i++) {
+        digits[i] = *in->at;
+        if (!is_escape || !take(in, "0123456789abcdefABCDEF")) {
+            return 0;
         }
-        *longest_token = fpi_max(*longest_token, i - token_start);
+    }
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+static void put_utf8(uint32_t code, char **out) {
+    static const uint32_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *(*out)++ = (char)(LEADS[more] | code >> 6 * more);
+    for (int i = more - 1; i >= 0; i--) {
+        *(*out)++ = (char)(0x80 | (code >> 6 * i & 0x3f));
+    }
+}
+
+static fp_status parse_escape(parser *in, char **out) {
+    static const char LETTERS[] = "\"\\/bfnrt";
+    static const char MEANINGS[] = "\"\\/\b\f\n\r\t";
+    const char *letter = memchr(LETTERS, in->at[1], sizeof LETTERS - 1);
+    if (letter != NULL) {
+        *(*out)++ = MEANINGS[letter - LETTERS];
+        in->at += 2;
+        return FWDPROP_OK;
+    }
+    if (take_word(in, "\\u0000")) {
+        return invalid(in, "text can't hold \\u0000");
+    }
+    enum { HIGH_HALF = 0xd800, LOW_HALF = 0xdc00, HALVES = 0x400 };
+    uint32_t code = take_unit(in);
+    if (code - HIGH_HALF < HALVES) {
+        const uint32_t low = take_unit(in) - LOW_HALF;
+        code = low < HALVES ? 0x10000 + (code - HIGH_HALF) * HALVES + low : 0;
+    }
+    if (code == 0 || code - LOW_HALF < HALVES) {
+        return invalid(in, "a wrong escape");
+    }
+    put_utf8(code, out);
+    return FWDPROP_OK;
+}
+
+/* Follows the opening quote. */
+static fp_status parse_string(parser *in, json_t **out) {
+    char *start = in->at;
+    char *end = start;
+    while (!take(in, "\"")) {
+        if ((unsigned char)*in->at < ' ') {
+            return invalid(in, "'\"' expected");
+        }
+        if (*in->at == '\\') {
+            FPI_TRY(parse_escape(in, &end));
+        } else {
+            *end++ = *in->at++;
+        }
+    }
+    *end = '\0';
+    json_error_t error;
+    json_t *string = json_pack_ex(&error, 0, "s", start);
+    return string == NULL && json_error_code(&error) == json_error_invalid_utf8
+               ? invalid(in, "the text has a wrong byte; save it as UTF-8")
+               : made(string, out);
+}
+
+/* Whatever this leaves in `*out` is the caller's to release, also after a failure. */
+static fp_status parse_value(parser *in, size_t depth, json_t **out);
+
+static fp_status parse_key(parser *in, const json_t *object, json_t **key) {
+    skip_space(in);
+    FPI_TRY(take(in, "\"") ? parse_string(in, key) : invalid(in, "a key in quotes expected"));
+    if (json_object_get(object, json_string_value(*key)) != NULL) {
+        in->at--;
+        return invalid(in, "duplicate key");
+    }
+    skip_space(in);
+    return take(in, ":") ? FWDPROP_OK : invalid(in, "':' expected");
+}
+
+static fp_status parse_member(parser *in, size_t depth, json_t *container) {
+    json_t *key = NULL;
+    json_t *value = NULL;
+    fp_status status = json_is_object(container) ? parse_key(in, container, &key) : FWDPROP_OK;
+    if (status == FWDPROP_OK) {
+        status = parse_value(in, depth, &value);
+    }
+    if (status == FWDPROP_OK &&
+        (key != NULL ? json_object_set_nocheck(container, json_string_value(key), value)
+                     : json_array_append(container, value)) != 0) {
+        status = FPI_OUT_OF_MEMORY();
+    }
+    json_decref(key);
+    json_decref(value);
+    return status;
+}
+
+/* Follows the opening bracket. */
+static fp_status parse_container(parser *in, size_t depth, bool is_object, json_t **out) {
+    if (depth > FPI_JSON_MAX_DEPTH || ++in->containers > FPI_JSON_MAX_CONTAINERS) {
+        return FPI_FAIL(FWDPROP_ERROR_LIMIT,
+                        "the JSON is past the limit of %d lists and objects, %d deep",
+                        FPI_JSON_MAX_CONTAINERS, FPI_JSON_MAX_DEPTH);
+    }
+    FPI_TRY(made(is_object ? json_object() : json_array(), out));
+    const char *closing = is_object ? "}" : "]";
+    skip_space(in);
+    for (bool is_first = true; !take(in, closing); is_first = false) {
+        if (!is_first && !take(in, ",")) {
+            return invalid(in, is_object ? "',' or '}' expected" : "',' or ']' expected");
+        }
+        FPI_TRY(parse_member(in, depth, *out));
+        skip_space(in);
     }
     return FWDPROP_OK;
 }
 
-/* jansson drops a byte when its token buffer fails to grow, and then misreads the token, reads
- * past it or aborts. So it is first fed a blank string that is longer than any real token, as an
- * extra first member: the buffer then grows only where a lost byte does no harm. */
-enum { OPENING, PADDING, END_OF_PADDING, REST, PIECES };
-
-typedef struct {
-    struct {
-        const void *data;
-        size_t size;
-    } pieces[PIECES];
-    size_t piece;
-    size_t offset;
-    bool is_out_of_memory;
-} feed;
-
-static size_t feed_next(void *buffer, size_t capacity, void *context) {
-    feed *self = context;
-    while (self->piece < PIECES && self->offset == self->pieces[self->piece].size) {
-        self->piece++;
-        self->offset = 0;
+static fp_status parse_value(parser *in, size_t depth, json_t **out) {
+    skip_space(in);
+    if (take(in, "{[")) {
+        return parse_container(in, depth + 1, in->at[-1] == '{', out);
     }
-    self->is_out_of_memory |= self->piece <= END_OF_PADDING && errno == ENOMEM;
-    if (self->piece == PIECES || self->is_out_of_memory) {
-        return 0;
-    }
-    const size_t count = fpi_min(capacity, self->pieces[self->piece].size - self->offset);
-    if (self->piece == PADDING) {
-        memset(buffer, ' ', count);
-    } else {
-        memcpy(buffer, (const char *)self->pieces[self->piece].data + self->offset, count);
-    }
-    self->offset += count;
-    return count;
+    return take(in, "\"")           ? parse_string(in, out)
+           : take_word(in, "true")  ? made(json_true(), out)
+           : take_word(in, "false") ? made(json_false(), out)
+           : take_word(in, "null")  ? made(json_null(), out)
+                                    : parse_number(in, out);
 }
 
-static fp_status syntax_error(const unsigned char *text, size_t size, size_t end,
-                              const json_error_t *error) {
-    size_t line = 1;
-    size_t column = 0;
-    for (size_t i = 0; i < fpi_min(end, size); i++) {
-        const bool starts_line = text[i] == '\n' && i + 1 < end;
-        line += starts_line;
-        column = starts_line ? 0 : column + ((text[i] & 0xc0) != 0x80);
+static fp_status parse_document(parser *in, json_t **out) {
+    skip_space(in);
+    if (*in->at != '{' && *in->at != '[') {
+        return invalid(in, "it must start with '{' or '['");
     }
-    const enum json_error_code code = json_error_code(error);
-    const char *cause = code == json_error_null_character ? "text can't hold \\u0000" : error->text;
-    const char *advice = code == json_error_invalid_utf8                  ? "; save it as UTF-8"
-                         : end > 0 && end <= size && text[end - 1] == '/' ? NO_COMMENTS
-                                                                          : "";
-    return FPI_FAIL(FWDPROP_ERROR_FORMAT, "line %zu, column %zu: not valid JSON: %s%s", line,
-                    column, cause, advice);
-}
-
-static json_t *load_in_c_locale(feed *input, json_error_t *error) {
-    const locale_t previous = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-    errno = 0;
-    json_t *root = json_load_callback(feed_next, input, JSON_REJECT_DUPLICATES, error);
-    input->is_out_of_memory |= root == NULL && (errno == ENOMEM || error->text[0] == '\0');
-    uselocale(previous);
-    return root;
+    FPI_TRY(parse_value(in, 0, out));
+    skip_space(in);
+    return in->at == in->copy + in->size ? FWDPROP_OK : invalid(in, "end of file expected");
 }
 
 fp_status fpi_json_parse(const unsigned char *text, size_t size, json_t **out) {
@@ -115,40 +235,18 @@ fp_status fpi_json_parse(const unsigned char *text, size_t size, json_t **out) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT, "%zu bytes of JSON are past the limit of %d", size,
                         FPI_JSON_MAX_BYTES);
     }
-    const size_t start = skip_space(text, size, 0);
-    if (start == size || (text[start] != '{' && text[start] != '[')) {
-        return FPI_FAIL(FWDPROP_ERROR_FORMAT, "not valid JSON: it must start with '{' or '['%s",
-                        start < size && text[start] == '/' ? NO_COMMENTS : "");
+    char *copy = fpi_allocate_zeroed(size + 1, 1);
+    if (copy == NULL) {
+        return FWDPROP_ERROR_MEMORY;
     }
-    size_t longest_token = 0;
-    FPI_TRY(measure(text, size, &longest_token));
-
-    /* The buffer doubles, so a length just past a power of two leaves room for the last quote. */
-    size_t padding_size = 16;
-    while (padding_size <= longest_token) {
-        padding_size *= 2;
+    if (size > 0) {
+        memcpy(copy, text, size);
     }
-    padding_size += 4;
-
-    const bool is_object = text[start] == '{';
-    const size_t first = skip_space(text, size, start + 1);
-    const bool is_empty = first < size && (text[first] == '}' || text[first] == ']');
-    const char *joint = is_object ? "\":0," : "\",";
-    const size_t joint_size = strlen(joint) - is_empty;
-    feed input = {.pieces = {[OPENING] = {is_object ? "{\"" : "[\"", 2},
-                             [PADDING] = {NULL, padding_size},
-                             [END_OF_PADDING] = {joint, joint_size},
-                             [REST] = {text + start + 1, size - start - 1}}};
-    json_error_t error;
-    *out = load_in_c_locale(&input, &error);
-    if (*out != NULL) {
-        (void)(is_object ? json_object_del(*out, json_object_iter_key(json_object_iter(*out)))
-                         : json_array_remove(*out, 0));
-        return FWDPROP_OK;
+    const fp_status status = parse_document(&(parser){text, size, copy, copy, 0}, out);
+    free(copy);
+    if (status != FWDPROP_OK) {
+        json_decref(*out);
+        *out = NULL;
     }
-    if (input.is_out_of_memory) {
-        return FPI_OUT_OF_MEMORY();
-    }
-    const size_t added = 1 + padding_size + joint_size;
-    return syntax_error(text, size, fpi_max((size_t)error.position, added) - added + start, &error);
+    return status;
 }

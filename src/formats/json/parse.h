@@ -1,4 +1,4 @@
-/* The one way in to jansson's parser: bounded in memory and stack, in any locale, and safe when an
+/* Reads JSON into jansson's values: bounded in memory and stack, in any locale, and safe when an
  * allocation fails. */
 #ifndef FPI_FORMATS_JSON_PARSE_H
 #define FPI_FORMATS_JSON_PARSE_H

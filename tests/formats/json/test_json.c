@@ -124,7 +124,7 @@ TEST(limits_are_checked_before_parsing) {
     }
 }
 
-/* Every token is too long for the buffer that jansson starts with. */
+/* Every token is too long for the buffer that jansson's own parser starts with. */
 static const char LONG_TOKENS[] =
     "{'layers': [{'weights': "
     "[[0.0000000000000000000000000000000000000000000000000000000000000000025e65]]}],"
