@@ -1,5 +1,5 @@
 /* Latency and throughput of each engine, from one row to millions. */
-#include "baseline.h"
+#include "support/baseline.h"
 #include "support/harness.h"
 
 #include <cblas.h>

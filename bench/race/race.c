@@ -1,4 +1,4 @@
-/* fwdprop against ONNX Runtime and XNNPACK, from C. bench/race-c builds and runs this. */
+/* fwdprop against ONNX Runtime and XNNPACK, from C. bench/race/from-c builds and runs this. */
 #include "race/peers.h"
 
 #include <math.h>

@@ -29,11 +29,13 @@ typedef struct {
 fp_status fpi_run(const fpi_call *call);
 fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule);
 
-/* A tile of the call's first `rows`. */
+/* A tile of the call's first `rows`. Every field is named, or GCC clears the whole with a string
+ * instruction that takes as long as a small layer. */
 FPI_ALWAYS_INLINE fpi_tile fpi_first_tile(const fpi_call *call, fpi_layout layout, size_t rows,
                                           float *scratch) {
     const fpi_policy *policy = call->policy;
     return (fpi_tile){.kernels = policy->kernels,
+                      .engine = FPI_FUSED,
                       .layout = layout,
                       .rows = rows,
                       .span = fpi_span(layout, rows, policy->lanes),
@@ -43,7 +45,10 @@ FPI_ALWAYS_INLINE fpi_tile fpi_first_tile(const fpi_call *call, fpi_layout layou
                       .classes = call->classes,
                       .reads_x_in_place = layout == FPI_BY_ROW &&
                                           policy->program->only_dense_reads_input &&
-                                          call->x.column_stride == 1};
+                                          call->x.column_stride == 1,
+                      .upcoming = NULL,
+                      .upcoming_bytes = 0,
+                      .hooks = NULL};
 }
 
 /* What fpi_run would do for a small call, without the set-up that would rival the work. */

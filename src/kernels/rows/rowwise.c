@@ -163,18 +163,26 @@ INLINE vfloat row_max(strip_shape shape, const float *strip) {
     return reduce(LARGEST, shape, strip);
 }
 
-/* Padding that equals the largest lies after it, and so loses. */
+/* Each lane finds the first of its largest. By row, the lanes then compare notes. */
 INLINE vfloat row_argmax(strip_shape shape, const float *strip) {
-    const vfloat largest = row_max(shape, strip);
-    const float stride = shape.by_column ? 1 : LANES;
-    vfloat position =
-        (shape.by_column ? v_splat(0) : v_lane_numbers()) + stride * (float)(int)shape.count;
+    vfloat position = shape.by_column ? v_splat(0) : v_lane_numbers();
     vfloat first = position;
-    for (size_t i = shape.count; i-- > 0;) {
-        position -= stride;
-        first = v_select(v_equal(v_load(strip + i * shape.step), largest), position, first);
+    vfloat best = v_splat(-INFINITY);
+    for (size_t i = 0; i < shape.count; i++) {
+        vfloat x = v_load(strip + i * shape.step);
+        if (!shape.by_column && i + 1 == shape.count) {
+            x = v_select(shape.last_lanes, x, v_splat(-INFINITY));
+        }
+        first = v_select(v_less(best, x), position, first);
+        best = v_max_or_nan(x, best);
+        position += shape.by_column ? 1.0F : (float)LANES;
     }
+    vfloat largest = best;
     if (!shape.by_column) {
+        UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
+            largest = v_max_or_nan(largest, v_exchange(largest, half));
+        }
+        first = v_select(v_equal(best, largest), first, v_splat(INFINITY));
         UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
             first = v_min(first, v_exchange(first, half));
         }

@@ -1,4 +1,4 @@
-#include "baseline.h"
+#include "support/baseline.h"
 
 #include <cblas.h>
 #include <math.h>

@@ -11,7 +11,7 @@ import fwdprop
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from python_peers import Case, Floats
+from peers import Case, Floats
 
 SCRATCH = tempfile.TemporaryDirectory()
 MODEL = Path(SCRATCH.name) / "model.onnx"
@@ -31,7 +31,7 @@ def random_dense(random: np.random.Generator, inputs: int, outputs: int) -> tupl
 
 def standard_cases(names: list[str], batches: list[int] | None) -> Iterator[Case]:
     random = np.random.default_rng(1)
-    for line in Path(__file__).with_name("standard_networks.txt").read_text().splitlines():
+    for line in (Path(__file__).parents[1] / "standard_networks.txt").read_text().splitlines():
         name, hidden, last, widths = line.split()
         if names and name not in names:
             continue

@@ -1,6 +1,6 @@
 """Measures the command-line tool on the "tab" network (16-32-16-1, sigmoid).
 
-    python bench/cli.py [BUILD_FOLDER]
+    python bench/interfaces/cli.py [BUILD_FOLDER]
 
 Needs numpy, pandas, onnx and onnxruntime, a shared build, GNU time, and 3 GB in TMPDIR.
 Each time is the best of several interleaved runs, with the files in the page cache.

@@ -28,7 +28,7 @@ STATEMENTS = {
 
 
 def save_standard_network(name: str, path: Path) -> None:
-    lines = Path(__file__).with_name("standard_networks.txt").read_text().splitlines()
+    lines = (Path(__file__).parents[1] / "standard_networks.txt").read_text().splitlines()
     hidden, last, chain = {line.split()[0]: line.split()[1:] for line in lines}[name]
     shapes = list(itertools.pairwise(map(int, chain.split("-"))))
     activations = [hidden] * (len(shapes) - 1) + [last]

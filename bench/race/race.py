@@ -1,4 +1,4 @@
-"""Race fwdprop against ONNX Runtime, OpenVINO, PyTorch and NumPy. bench/race-python runs this.
+"""Race fwdprop against ONNX Runtime, OpenVINO, PyTorch and NumPy. bench/race/from-python runs this.
 
 Times are microseconds a call. All get the same float32 weights and input, and the same threads.
 """
@@ -15,8 +15,8 @@ from pathlib import Path
 
 import fwdprop
 import numpy as np
-from python_peers import PEERS, Case, Runner, versions
-from race_cases import model_cases, random_cases, standard_cases
+from peers import PEERS, Case, Runner, versions
+from cases import model_cases, random_cases, standard_cases
 
 ROUNDS = 5
 ROUND_SECONDS = 0.01

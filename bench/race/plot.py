@@ -32,7 +32,7 @@ def read_curves(paths: list[str]) -> dict[str, dict[str, Curve]]:
 
 def main() -> None:
     curves = read_curves(sys.argv[1:-1])
-    lines = Path(__file__).with_name("standard_networks.txt").read_text().splitlines()
+    lines = (Path(__file__).parents[1] / "standard_networks.txt").read_text().splitlines()
     widths = {line.split()[0]: line.split()[-1] for line in lines}
     plt.rcParams.update({"svg.fonttype": "none", "font.size": 10})
     figure, panels = plt.subplots(
