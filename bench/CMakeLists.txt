@@ -17,6 +17,7 @@ endfunction()
 
 add_benchmark(throughput.c fwdprop::fwdprop)
 add_benchmark(micro/latency.c fwdprop::fwdprop)
+add_benchmark(micro/precisions.c fwdprop::fwdprop)
 add_benchmark(micro/versus.c fwdprop::fwdprop)
 add_benchmark(micro/choices.c fwdprop_objects)
 

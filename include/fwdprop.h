@@ -90,12 +90,18 @@ FWDPROP_API fp_status fp_options_set_environment(fp_options *options, const char
 /* "auto" (the default), "blas" or "fused". */
 FWDPROP_API fp_status fp_options_set_engine(fp_options *options, const char *engine);
 
+/* "float32" (the default), "int16" or "int8": how large dense layers multiply. Integers are faster
+ * and less accurate, and need no calibration. Inputs, outputs and saved weights stay float32. The
+ * blas engine refuses them. */
+FWDPROP_API fp_status fp_options_set_precision(fp_options *options, const char *precision);
+
 /* The most threads that one call may use. 0 restores the default: the CPUs that the process may
  * use. Small calls stay on the caller's thread whatever is set. */
 FWDPROP_API fp_status fp_options_set_threads(fp_options *options, size_t threads);
 
 /* The vector unit: "auto" (the default, the best present), "avx512", "avx2", "neon" or
- * "portable". One that this machine lacks is FWDPROP_ERROR_UNSUPPORTED. */
+ * "portable". With "-nodot", as in "avx2-nodot", it does without the CPU's integer dot products.
+ * One that this machine lacks is FWDPROP_ERROR_UNSUPPORTED. */
 FWDPROP_API fp_status fp_options_set_isa(fp_options *options, const char *isa);
 
 /* ONNX: the outputs to compute, which lie side by side in this order. */
@@ -264,6 +270,7 @@ FWDPROP_API size_t fp_network_operation_count(const fp_network *net);
 FWDPROP_API const char *fp_network_engine(const fp_network *net, size_t rows);
 FWDPROP_API size_t fp_network_threads(const fp_network *net, size_t rows);
 FWDPROP_API const char *fp_network_isa(const fp_network *net);
+FWDPROP_API const char *fp_network_precision(const fp_network *net);
 
 FWDPROP_API fp_decision fp_network_decision(const fp_network *net);
 /* 0 if nothing says that the model is a classifier, and ARGMAX is only the default for several
@@ -302,6 +309,8 @@ FWDPROP_API size_t fp_network_step_count(const fp_network *net);
 FWDPROP_API const char *fp_network_step_kind(const fp_network *net, size_t step);
 /* Spelled as fp_builder_add_activation takes it. */
 FWDPROP_API const char *fp_network_step_activation(const fp_network *net, size_t step);
+/* Small layers stay "float32", and those of a quantised file are integers unasked. */
+FWDPROP_API const char *fp_network_step_precision(const fp_network *net, size_t step);
 FWDPROP_API size_t fp_network_step_width(const fp_network *net, size_t step);
 /* The values that a step reads, constants aside: 0 is the input, and i + 1 is step i's A. */
 FWDPROP_API size_t fp_network_step_source_count(const fp_network *net, size_t step);

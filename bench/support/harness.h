@@ -23,6 +23,8 @@ void must_agree(const char *name, const float *actual, const float *expected, si
 
 /* A model file, a line of standard_networks.txt by its name, or "ACTIVATION:8-32-4". */
 fp_network *open_network(const char *name, const char *engine, size_t threads);
+fp_network *open_network_at(const char *precision, const char *name, const char *engine,
+                            size_t threads);
 
 /* The standard networks' names, then NULL. */
 const char *const *standard_names(void);
@@ -64,6 +66,7 @@ typedef struct {
     size_t row_count; /* 0 for the grid */
     size_t threads[MOST_COUNTS];
     size_t thread_count;
+    double zeros; /* the share of the input */
     FILE *csv;
 } bench_arguments;
 

@@ -120,9 +120,15 @@ static fp_network *cook(const recipe *chosen, const fp_options *options) {
 }
 
 fp_network *open_network(const char *name, const char *engine, size_t threads) {
+    return open_network_at("float32", name, engine, threads);
+}
+
+fp_network *open_network_at(const char *precision, const char *name, const char *engine,
+                            size_t threads) {
     fp_options *options = NULL;
     must_succeed(fp_options_create(&options));
     must_succeed(fp_options_set_engine(options, engine));
+    must_succeed(fp_options_set_precision(options, precision));
     must_succeed(fp_options_set_threads(options, threads));
     fp_network *net = NULL;
     if (strpbrk(name, "./") != NULL) {

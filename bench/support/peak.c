@@ -39,9 +39,9 @@ DEFINE_BURN(burn_baseline, , 4, 24)
 contender fma_burner(const char *isa, double *flops) {
     contender burner = {.run = burn_baseline, .context = flops};
 #if defined(__x86_64__)
-    burner.run = strcmp(isa, "avx512") == 0 ? burn_avx512
-                 : strcmp(isa, "avx2") == 0 ? burn_avx2
-                                            : burn_baseline;
+    burner.run = strstr(isa, "avx512") != NULL ? burn_avx512
+                 : strstr(isa, "avx2") != NULL ? burn_avx2
+                                               : burn_baseline;
 #else
     (void)isa;
 #endif

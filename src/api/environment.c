@@ -2,6 +2,7 @@
 #include "api/objects.h"
 
 #include "base/sizes.h"
+#include "engines/precision.h"
 #include "platform/cpus.h"
 
 #include <stdlib.h>
@@ -41,6 +42,15 @@ fp_status fpi_options_resolve(const fp_options *options, fp_options *resolved) {
     *resolved = options != NULL ? *options : (fp_options){0};
     if (!resolved->has_engine) {
         FPI_TRY(set_from_environment(resolved, "FWDPROP_ENGINE", fp_options_set_engine, "auto"));
+    }
+    if (resolved->precision != FPI_FLOAT32_PRECISION) {
+        if (resolved->engine == FPI_ONLY_BLAS) {
+            return FPI_FAIL(
+                FWDPROP_ERROR_ARGUMENT,
+                "the blas engine has no %s precision; choose float32, or the engine auto",
+                fpi_precision_name(resolved->precision));
+        }
+        resolved->engine = FPI_ONLY_FUSED;
     }
     if (resolved->unit == NULL) {
         FPI_TRY(set_from_environment(resolved, "FWDPROP_ISA", fp_options_set_isa, "auto"));

@@ -2,6 +2,7 @@
 #include "api/objects.h"
 
 #include "base/sizes.h"
+#include "engines/precision.h"
 #include "model/matching.h"
 #include "platform/float_modes.h"
 
@@ -41,6 +42,10 @@ size_t fp_network_threads(const fp_network *net, size_t rows) {
 }
 const char *fp_network_isa(const fp_network *net) {
     return net != NULL ? net->plan.unit->name : NULL;
+}
+
+const char *fp_network_precision(const fp_network *net) {
+    return net != NULL ? fpi_precision_name(net->plan.precision) : NULL;
 }
 
 fp_decision fp_network_decision(const fp_network *net) {
@@ -109,6 +114,15 @@ const char *fp_network_step_kind(const fp_network *net, size_t step) {
 }
 const char *fp_network_step_activation(const fp_network *net, size_t step) {
     return step < fp_network_step_count(net) ? net->activation_names[step] : NULL;
+}
+const char *fp_network_step_precision(const fp_network *net, size_t step) {
+    const fpi_step *found = step_at(net, step);
+    const bool is_fused_dense =
+        found->bias != NULL && net->policies[FPI_TASK_FORWARD].choice != FPI_ONLY_BLAS;
+    return found->width == 0
+               ? NULL
+               : fpi_precision_name(is_fused_dense ? fpi_step_precision(found, net->plan.precision)
+                                                   : FPI_FLOAT32_PRECISION);
 }
 size_t fp_network_step_width(const fp_network *net, size_t step) {
     return step_at(net, step)->width;

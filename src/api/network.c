@@ -33,7 +33,8 @@ static fp_status prepare(fp_network *net, fpi_model_maker *make, const void *sou
     FPI_TRY(fpi_model_simplify(model));
     FPI_TRY(fpi_model_name_ports(model));
     FPI_TRY(fpi_model_finish_classes(model));
-    FPI_TRY(fpi_plan_init(&net->plan, model, options.unit, options.engine != FPI_ONLY_BLAS));
+    FPI_TRY(fpi_plan_init(&net->plan, model, options.unit, options.precision,
+                          options.engine != FPI_ONLY_BLAS));
     for (size_t task = 0; task < FPI_TASKS && net->plan.programs[task].count > 0; task++) {
         net->policies[task] = fpi_policy_make(&net->plan.programs[task], options.unit,
                                               options.engine, options.threads);

@@ -11,6 +11,7 @@
 struct fp_options {
     bool has_engine;
     fpi_engine_choice engine;
+    fpi_precision precision;
     size_t threads;       /* 0 if not set */
     const fpi_unit *unit; /* NULL if not set */
     bool has_environment;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "engines/precision.h"
 #include "model/classes.h"
 
 #include <stdlib.h>
@@ -40,6 +41,19 @@ fp_status fp_options_set_engine(fp_options *options, const char *engine) {
     }
     return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                     "unknown engine \"%.64s\"; choose from auto, blas, fused", engine);
+}
+
+fp_status fp_options_set_precision(fp_options *options, const char *precision) {
+    FPI_REQUIRE_POINTER(options);
+    FPI_REQUIRE_POINTER(precision);
+    for (fpi_precision i = 0; i < FPI_PRECISIONS; i++) {
+        if (strcmp(precision, fpi_precision_name(i)) == 0) {
+            options->precision = i;
+            return FWDPROP_OK;
+        }
+    }
+    return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
+                    "unknown precision \"%.64s\"; choose from float32, int16, int8", precision);
 }
 
 fp_status fp_options_set_threads(fp_options *options, size_t threads) {

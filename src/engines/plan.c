@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "engines/places.h"
+#include "engines/precision.h"
 #include "engines/sgemm.h"
 #include "model/classes.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     float *memory;
     size_t used;
     bool runs_fused;
+    fpi_place staging; /* past every value */
 } packer;
 
 static float *take(packer *pack, size_t count) {
@@ -78,13 +80,21 @@ static void write_layer(const fpi_plan *plan, const fpi_step *step, packer *pack
         return;
     }
     layer->bias = pack_bias(pack, layer, step->bias);
+    layer->has_whole_numbers = step->whole_numbers != FPI_NOT_WHOLE;
+    const fpi_dense_kernel *kernel =
+        fpi_unit_dense_kernel(plan->unit, fpi_step_precision(step, plan->precision));
+    if (kernel->staged_floats != NULL) {
+        layer->staging = pack->staging;
+        layer->staging.row_stride = layer->groups * kernel->staged_floats(layer->depth);
+    }
+    layer->packed[FPI_FUSED].kernel = kernel;
+    layer->packed[FPI_BLAS].kernel = &fpi_sgemm;
     const fpi_layer *first = &plan->instructions[weights->first_user - 1].layer;
-    if (first != layer && first->packed[FPI_FUSED].kernel != NULL) {
+    if (first != layer && first->packed[FPI_FUSED].kernel == kernel &&
+        first->has_whole_numbers == layer->has_whole_numbers) {
         memcpy(layer->packed, first->packed, sizeof layer->packed);
         return;
     }
-    layer->packed[FPI_FUSED].kernel = fpi_unit_dense_kernel(plan->unit);
-    layer->packed[FPI_BLAS].kernel = &fpi_sgemm;
     for (size_t engine = pack->runs_fused ? FPI_FUSED : FPI_BLAS; engine < FPI_ENGINES; engine++) {
         pack_weights(pack, layer, &layer->packed[engine]);
     }
@@ -149,6 +159,7 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
     for (size_t i = start; i < end; i++) {
         const fpi_step *step = &model->steps[i];
         make_room(&program, &places[i + 1]);
+        make_room(&program, &plan->instructions[i].layer.staging);
         for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
             if (operand->constant == NULL && operand->value < start) {
@@ -175,6 +186,11 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
         fpi_assign_places(model, plan->unit->kernels->lanes, places) != FWDPROP_OK) {
         return FWDPROP_ERROR_MEMORY;
     }
+    fpi_program all = {0};
+    for (fpi_value value = 0; value <= model->step_count; value++) {
+        make_room(&all, &places[value]);
+    }
+    pack->staging.offset[FPI_BY_ROW] = all.scratch_width[FPI_BY_ROW];
     write_instructions(plan, model, places, pack);
     plan->numbers = fpi_allocate_weights(pack->used);
     if (plan->numbers == NULL) {
@@ -196,8 +212,9 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
 }
 
 fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *unit,
-                        bool runs_fused) {
+                        fpi_precision precision, bool runs_fused) {
     plan->unit = unit;
+    plan->precision = precision;
     fpi_place *places = fpi_allocate_zeroed(model->step_count + 1, sizeof *places);
     const fp_status status = fill(plan, model, places, &(packer){.runs_fused = runs_fused});
     free(places);

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     const fpi_unit *unit;
+    fpi_precision precision;
     fpi_program programs[FPI_TASKS]; /* one that the model does not allow has no instructions */
 
     fpi_instruction *instructions;
@@ -25,7 +26,7 @@ typedef struct {
 
 /* `plan` starts zeroed and `model` is finished. Weights are packed only if it `runs_fused`. */
 fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *unit,
-                        bool runs_fused);
+                        fpi_precision precision, bool runs_fused);
 void fpi_plan_clear(fpi_plan *plan);
 
 #endif

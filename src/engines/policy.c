@@ -50,6 +50,10 @@ static size_t rows_for_blas(const fpi_program *program, const fpi_unit *unit, si
         const fpi_instruction *instruction = &program->instructions[i];
         widths += instruction->operands->width + instruction->target.width;
         work += multiplications(instruction);
+        const fpi_dense_kernel *kernel = instruction->layer.packed[FPI_FUSED].kernel;
+        if (kernel != NULL && kernel->precision != FPI_FLOAT32_PRECISION) {
+            return SIZE_MAX;
+        }
     }
     const size_t intensity = work / widths;
     const size_t blas_lanes = fpi_openblas_lanes();
@@ -90,7 +94,7 @@ static size_t rows_for_shared_columns(const fpi_policy *policy) {
 
 fpi_policy fpi_policy_make(const fpi_program *program, const fpi_unit *unit,
                            fpi_engine_choice choice, size_t threads) {
-    const fpi_dense_kernel *dense = fpi_unit_dense_kernel(unit);
+    const fpi_dense_kernel *dense = fpi_unit_dense_kernel(unit, FPI_FLOAT32_PRECISION);
     fpi_policy policy = {.program = program,
                          .kernels = unit->kernels,
                          .choice = choice,

@@ -18,11 +18,14 @@ static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_pro
 }
 
 static void run(const fpi_instruction *dense, fpi_tile *tile) {
-    fpi_dense_multiply(dense, tile);
+    fpi_dense_multiply(dense, tile, fpi_dense_source(tile, dense), dense->layer.depth, multiply);
     tile->kernels->activate(dense, tile, dense->layer.bias);
 }
 
 /* OpenBLAS packs in every call, and keeps its blocks to itself. So this has no cost to offer: the
  * layouts rank as they do for the fused kernel, and engines/policy.c says when sgemm is as fast. */
-const fpi_dense_kernel fpi_sgemm = {
-    .name = "sgemm", .block_lines = 1, .neuron_step = 1, .run = run, .multiply = multiply};
+const fpi_dense_kernel fpi_sgemm = {.precision = FPI_FLOAT32_PRECISION,
+                                    .block_lines = 1,
+                                    .neuron_step = 1,
+                                    .run = run,
+                                    .multiply = multiply};

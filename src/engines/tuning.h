@@ -43,6 +43,14 @@ enum {
     FPI_LEAST_COSTED_ROWS = 4       /* fewer take nearly as long */
 };
 
+/* The smallest layers that gain from integers (bench/micro/precisions). Unlike the rest, these
+ * do affect results, so they are the same on every CPU. */
+enum {
+    FPI_INTEGER_LEAST_DEPTH = 32,
+    FPI_INTEGER_LEAST_NEURONS = 48,
+    FPI_INTEGER_LEAST_WEIGHTS = 12288
+};
+
 /* `choices engines`: the weights for each float in and out of the steps, and the rows, from which
  * sgemm is as fast as the fused kernels. */
 enum {

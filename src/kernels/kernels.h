@@ -48,8 +48,10 @@ typedef struct {
     size_t groups_per_matrix;
     size_t segment; /* fpi_segment_length */
     const float *weights;
-    const float *bias; /* for each column of the step, and a vector of padding */
+    const float *bias;      /* for each column of the step, and a vector of padding */
+    bool has_whole_numbers; /* it is from a quantised model, so an integer kernel needs no scales */
     fpi_packed packed[FPI_ENGINES];
+    fpi_place staging; /* where a kernel may keep its operand in another form */
 } fpi_layer;
 
 /* A model's step, with its places. */

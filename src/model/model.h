@@ -36,6 +36,10 @@ static inline size_t fpi_weights_count(const fpi_weights *weights) {
     return weights->matrices * weights->inputs * weights->outputs;
 }
 
+/* What a dense step of a quantised model multiplies: values of a range of 256 by weights of 8 bits,
+ * or those less their zero points. Integer kernels need no scales for them. */
+typedef enum { FPI_NOT_WHOLE, FPI_WHOLE_BYTES, FPI_WHOLE_SHORTS } fpi_whole_numbers;
+
 /* A step owns its arrays, and its operands' constants.
  *
  * A dense step cuts its operand into *groups* of weights->inputs columns, and gives
@@ -47,10 +51,11 @@ typedef struct {
     size_t width;
     fpi_operand *operands;
     size_t operand_count;
-    fpi_weights *weights; /* dense and lookup */
-    float *bias;          /* dense: (matrices, outputs), never NULL */
-    uint32_t *columns;    /* columns: (width) */
-    float epsilon;        /* layer_norm */
+    fpi_weights *weights;            /* dense and lookup */
+    float *bias;                     /* dense: (matrices, outputs), never NULL */
+    uint32_t *columns;               /* columns: (width) */
+    float epsilon;                   /* layer_norm */
+    fpi_whole_numbers whole_numbers; /* dense: found when the model is simplified */
 } fpi_step;
 
 static inline size_t fpi_step_groups(const fpi_step *dense) {

@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* cmake/float_flags.cmake overrides such flags, but can't reach those that come after its own. */
 #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || FLT_EVAL_METHOD == 2 ||                      \
@@ -32,6 +33,9 @@
 /* For a typedef: a vector with the arithmetic operators, and one that may lie at any float. */
 #define FPI_VECTOR(bytes) __attribute__((vector_size(bytes)))
 #define FPI_UNALIGNED_VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
+
+/* Lane by lane, as a cast does. */
+#define FPI_CONVERT_VECTOR(vector, type) __builtin_convertvector(vector, type)
 
 /* Before a loop. */
 #define FPI_ROLLED _Pragma("GCC unroll 1")
@@ -62,7 +66,7 @@ static inline void fpi_spin_pause(void) {
 }
 
 /* `bits` is not 0. */
-static inline size_t fpi_lowest_bit(unsigned bits) { return (size_t)__builtin_ctz(bits); }
-static inline size_t fpi_bit_count(unsigned bits) { return (size_t)__builtin_popcount(bits); }
+static inline size_t fpi_lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
+static inline size_t fpi_bit_count(uint64_t bits) { return (unsigned)__builtin_popcountll(bits); }
 
 #endif

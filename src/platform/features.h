@@ -2,15 +2,17 @@
 #ifndef FPI_PLATFORM_FEATURES_H
 #define FPI_PLATFORM_FEATURES_H
 
-#include <stdbool.h>
-
 enum {
-    FPI_CPU_AVX2 = 1, /* with FMA */
+    FPI_CPU_AVX2 = 1, /* with FMA and BMI1 */
     FPI_CPU_AVX512 = 2,
-    FPI_CPU_NEON = 4
+    FPI_CPU_NEON = 4,
+    FPI_CPU_AVX512_BW = 8,
+    FPI_CPU_AVX512_VNNI = 16, /* with BW */
+    FPI_CPU_AVX_VNNI = 32,
+    FPI_CPU_NEON_DOT = 64,
+    FPI_CPU_DOT_PRODUCTS = FPI_CPU_AVX512_VNNI | FPI_CPU_AVX_VNNI | FPI_CPU_NEON_DOT
 };
 
-/* Whether it has all of `features`. */
-bool fpi_cpu_has(unsigned features);
+unsigned fpi_cpu_features(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* AVX-512F. simd.h states what each function does. */
-#if defined(FPI_EMULATE_AVX512)
+#if defined(FPI_EMULATE_AVX512) && !defined(__AVX512F__)
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #else
@@ -11,6 +11,7 @@ enum { LANES = 16, REGISTERS = 32 };
 
 /* __m512 without may_alias, which would make every store suspect. */
 typedef float vfloat FPI_VECTOR(LANES * sizeof(float));
+typedef int32_t vint FPI_VECTOR(sizeof(vfloat));
 typedef __mmask16 vmask;
 
 INLINE vfloat v_splat(float x) { return _mm512_set1_ps(x); }
@@ -27,6 +28,7 @@ INLINE vfloat v_select(vmask mask, vfloat yes, vfloat no) {
     return _mm512_mask_blend_ps(mask, no, yes);
 }
 INLINE bool v_any(vmask mask) { return mask != 0; }
+INLINE unsigned v_mask_bits(vmask mask) { return mask; }
 
 INLINE vfloat v_exchange(vfloat a, int distance) {
     const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -47,3 +49,31 @@ INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     _mm_storeu_ps(p + 2 * stride, _mm512_extractf32x4_ps(a, 2));
     _mm_storeu_ps(p + 3 * stride, _mm512_extractf32x4_ps(a, 3));
 }
+
+/* Not intrinsics, around which GCC copies every sum to another register and back. */
+#if defined(__AVX512VNNI__)
+INLINE vint v_dot(vint sums, vint values, vint weights) {
+#if defined(FPI_WORDS_OF_BYTES)
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(values), "v"(weights));
+#else
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(values), "v"(weights));
+#endif
+    return sums;
+}
+#elif defined(__AVX512BW__)
+INLINE vint v_dot(vint sums, vint values, vint weights) {
+    const vint products = (vint)_mm512_madd_epi16((__m512i)values, (__m512i)weights);
+    __asm__("vpaddd %1, %0, %0" : "+v"(sums) : "v"(products));
+    return sums;
+}
+#endif
+
+#if defined(__AVX512BW__)
+INLINE void v_store_narrow(void *p, vint a) {
+    if (WORD_VALUES == 4) {
+        _mm_storeu_si128(p, _mm512_cvtepi32_epi8((__m512i)a));
+    } else {
+        _mm256_storeu_si256(p, _mm512_cvtepi32_epi16((__m512i)a));
+    }
+}
+#endif

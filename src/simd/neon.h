@@ -5,6 +5,7 @@
 enum { LANES = 4, REGISTERS = 32 };
 
 typedef float32x4_t vfloat;
+typedef int32x4_t vint;
 typedef uint32x4_t vmask;
 
 INLINE vfloat v_splat(float x) { return vdupq_n_f32(x); }
@@ -17,6 +18,7 @@ INLINE vmask v_less_equal(vfloat a, vfloat b) { return vcleq_f32(a, b); }
 INLINE vmask v_equal(vfloat a, vfloat b) { return vceqq_f32(a, b); }
 INLINE vfloat v_select(vmask mask, vfloat yes, vfloat no) { return vbslq_f32(mask, yes, no); }
 INLINE bool v_any(vmask mask) { return vmaxvq_u32(mask) != 0; }
+INLINE unsigned v_mask_bits(vmask mask) { return vaddvq_u32(mask & (vmask){1, 2, 4, 8}); }
 
 INLINE vfloat v_at_least(vfloat a, float bound) { return vmaxq_f32(a, v_splat(bound)); }
 INLINE vfloat v_at_most(vfloat a, float bound) { return vminq_f32(a, v_splat(bound)); }
@@ -38,4 +40,27 @@ INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     (void)stride;
     vst1q_f32(p, a);
+}
+
+#if defined(FPI_WORDS_OF_BYTES)
+/* SDOT has no unsigned side. */
+enum { BYTE_OFFSET = 128 };
+INLINE size_t weight_position(size_t lane, size_t i) { return lane * WORD_VALUES + i; }
+INLINE vint v_dot(vint sums, vint values, vint weights) {
+    return vdotq_s32(sums, (int8x16_t)values, (int8x16_t)weights);
+}
+#else
+/* Every word of `values` is the same, so each half of the weights can take one value. */
+enum { BYTE_OFFSET = 0 };
+INLINE size_t weight_position(size_t lane, size_t i) { return i * LANES + lane; }
+INLINE vint v_dot(vint sums, vint values, vint weights) {
+    sums = vmlal_laneq_s16(sums, vget_low_s16((int16x8_t)weights), (int16x8_t)values, 0);
+    return vmlal_high_laneq_s16(sums, (int16x8_t)weights, (int16x8_t)values, 1);
+}
+#endif
+
+INLINE void v_store_narrow(void *p, vint a) {
+    const int16x4_t shorts = vmovn_s32(a);
+    const int8x8_t bytes = vmovn_s16(vcombine_s16(shorts, shorts));
+    memcpy(p, WORD_VALUES == 4 ? (const void *)&bytes : &shorts, sizeof a / WORD_VALUES);
 }

@@ -6,16 +6,16 @@
 enum { LANES = 4, REGISTERS = 16 };
 
 typedef float vfloat FPI_VECTOR(16);
-typedef int32_t vmask FPI_VECTOR(16);
+typedef int32_t vint FPI_VECTOR(16);
+typedef vint vmask;
 typedef double vdouble FPI_VECTOR(32);
 
 INLINE vfloat v_splat(float x) { return (vfloat){x, x, x, x}; }
 
 /* The product of two floats is exact in a double; fmaf without hardware is far slower. */
 INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c) {
-    const vdouble product =
-        __builtin_convertvector(a, vdouble) * __builtin_convertvector(b, vdouble);
-    return __builtin_convertvector(product + __builtin_convertvector(c, vdouble), vfloat);
+    const vdouble product = FPI_CONVERT_VECTOR(a, vdouble) * FPI_CONVERT_VECTOR(b, vdouble);
+    return FPI_CONVERT_VECTOR(product + FPI_CONVERT_VECTOR(c, vdouble), vfloat);
 }
 INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return a * b + c; }
 INLINE vfloat v_sqrt(vfloat a) {
@@ -29,6 +29,9 @@ INLINE vfloat v_select(vmask mask, vfloat yes, vfloat no) {
     return (vfloat)(((vmask)yes & mask) | ((vmask)no & ~mask));
 }
 INLINE bool v_any(vmask mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
+INLINE unsigned v_mask_bits(vmask mask) {
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
+}
 INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(a > b, a, b); }
 INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(a < b, a, b); }
 
@@ -45,4 +48,16 @@ INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     (void)stride;
     memcpy(p, &a, sizeof a);
+}
+
+INLINE vint v_dot(vint sums, vint values, vint weights) {
+    typedef uint32_t vunsigned FPI_VECTOR(16);
+    const vint low =
+        ((vint)((vunsigned)values << 16) >> 16) * ((vint)((vunsigned)weights << 16) >> 16);
+    return sums + low + (values >> 16) * (weights >> 16);
+}
+
+INLINE void v_store_narrow(void *p, vint a) {
+    memcpy(p, (int16_t[]){(int16_t)a[0], (int16_t)a[1], (int16_t)a[2], (int16_t)a[3]},
+           sizeof a / 2);
 }

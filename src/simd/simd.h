@@ -12,10 +12,19 @@
  *   v_sqrt(a)
  *   v_less, v_less_equal, v_equal       false for NaN
  *   v_select(mask, yes, no), v_any(mask)
+ *   v_mask_bits(mask)                   bit i is lane i
  *   v_exchange(a, distance)             lane i gets lane i ^ distance, a constant power of two
  *   v_zip_low(a, b), v_zip_high(a, b)   in each quad of lanes: a0 b0 a1 b1, and a2 b2 a3 b3
  *   v_load_quads(p, stride)             quad q is the four floats at p + q * stride
  *   v_store_quads(p, stride, a)         the reverse
+ *
+ * For integer kernels, a lane of a vint is also a *word* of WORD_VALUES narrow integers: two signed
+ * ones of 16 bits or, with FPI_WORDS_OF_BYTES, four of 8 bits.
+ *
+ *   v_dot(sums, values, weights)        adds each word's products; `values` is one word, repeated
+ *   v_store_narrow(p, a)                each lane's low bits, as values of words
+ *   weight_position(lane, i)            where in its vector the weight for a word's value i lies
+ *   BYTE_OFFSET                         a value of 8 bits is unsigned, and stored less this
  */
 #ifndef FPI_SIMD_SIMD_H
 #define FPI_SIMD_SIMD_H
@@ -27,6 +36,12 @@
 
 #define INLINE FPI_ALWAYS_INLINE
 #define UNROLLED FPI_UNROLLED
+
+#if defined(FPI_WORDS_OF_BYTES)
+enum { WORD_VALUES = 4 };
+#else
+enum { WORD_VALUES = 2 };
+#endif
 
 #if defined(FPI_UNIT_avx512)
 #include "simd/avx512.h"
@@ -44,6 +59,11 @@ typedef float unaligned_vfloat FPI_UNALIGNED_VECTOR(sizeof(vfloat));
 
 INLINE vfloat v_load(const float *source) { return *(const unaligned_vfloat *)source; }
 INLINE void v_store(float *target, vfloat value) { *(unaligned_vfloat *)target = value; }
+
+#if !defined(FPI_UNIT_neon)
+enum { BYTE_OFFSET = 0 };
+INLINE size_t weight_position(size_t lane, size_t i) { return lane * WORD_VALUES + i; }
+#endif
 
 /* For a bound that is neither zero nor NaN, which NEON can do faster. NaN stays NaN. */
 #if !defined(FPI_UNIT_neon)

@@ -4,7 +4,17 @@
  * Both layouts are the same product: each result line gains a broadcast scalar times a line of
  * vectors, for every step of the depth. By row, the scalars are A and the vectors W; by column it
  * is the other way round. A sum starts at the bias and takes its terms in order; that of a narrow
- * layer is made of segments (fpi_segment_length), which are added in order. */
+ * layer is made of segments (fpi_segment_length), which are added in order.
+ *
+ * Every precision uses these loops, with floats as mere containers of 32 bits. Beforehand it
+ * defines:
+ *
+ *   vsum, HAS_SEGMENTS
+ *   add_product(scalar, factor, sum)
+ *   block_ending     what it needs to turn sums into results
+ *   skip_columns(ending, count), skip_lines(ending, count)
+ *   finish_line(ending, scalars, sums, vectors, results)
+ */
 #ifndef FPI_KERNELS_DENSE_BLOCK_H
 #define FPI_KERNELS_DENSE_BLOCK_H
 
@@ -42,12 +52,15 @@ typedef struct {
     size_t panel_stride;
     size_t depth_stride;
     size_t narrow_depth_stride; /* in a last panel of fewer than PANEL_VECTORS */
+    size_t narrow_offset; /* how far that panel's step lies before where a full one would have it */
     size_t depth;
     size_t segment;
 
     sum_start start;
     const float *bias;
-    float floor; /* 0 applies ReLU, and -infinity nothing */
+    block_ending ending;
+    size_t column; /* of the first vector */
+    float floor;   /* 0 applies ReLU, and -infinity nothing */
     float *results;
     ptrdiff_t result_stride;
 
@@ -56,7 +69,7 @@ typedef struct {
     size_t prefetch_step;  /* bytes in each turn of a large block's loop */
 } block_run;
 
-typedef vfloat block_sums[TALL_BLOCK_LINES][MOST_VECTORS];
+typedef vsum block_sums[TALL_BLOCK_LINES][MOST_VECTORS];
 
 /* `i` is the line and `v` the vector. */
 #define EACH_SUM                                                                                   \
@@ -76,13 +89,13 @@ INLINE float *result_at(fpi_lines results, ptrdiff_t line, ptrdiff_t vector) {
 
 INLINE void start_sums(block_run *p, block_sums sums, int lines, int vectors) {
     if (p->start == FROM_BIAS_BY_COLUMN) {
-        EACH_SUM { sums[i][v] = v_splat(p->bias[i]); }
+        EACH_SUM { sums[i][v] = (vsum)v_splat(p->bias[i]); }
         p->bias += lines;
     } else if (p->start == FROM_BIAS_BY_ROW) {
-        EACH_SUM { sums[i][v] = v_load(p->bias + v * LANES); }
+        EACH_SUM { sums[i][v] = (vsum)v_load(p->bias + v * LANES); }
     } else {
         const fpi_lines results = results_of(p);
-        EACH_SUM { sums[i][v] = v_load(result_at(results, i, v)); }
+        EACH_SUM { sums[i][v] = (vsum)v_load(result_at(results, i, v)); }
     }
 }
 
@@ -109,8 +122,8 @@ INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines,
         UNROLLED for (ptrdiff_t inner = 0; inner < shorter; inner++) {
             const ptrdiff_t i = is_tall ? outer : inner;
             const ptrdiff_t v = is_tall ? inner : outer;
-            sums[i][v] = v_madd(v_splat(at->scalars[i * p->scalar_line_stride]),
-                                factor_at(p, at, v, vectors), sums[i][v]);
+            sums[i][v] = add_product(v_splat(at->scalars[i * p->scalar_line_stride]),
+                                     factor_at(p, at, v, vectors), sums[i][v]);
         }
     }
     at->scalars += p->scalar_depth_stride;
@@ -127,7 +140,7 @@ INLINE void accumulate(block_run *p, size_t first, size_t end, block_sums sums, 
     cursor at = {p->scalars + (ptrdiff_t)first * p->scalar_depth_stride,
                  p->vectors + first * p->depth_stride,
                  p->vectors + (size_t)(vectors / PANEL_VECTORS) * p->panel_stride +
-                     first * p->narrow_depth_stride};
+                     first * p->narrow_depth_stride - p->narrow_offset};
     const char *ahead = p->prefetch;
     const size_t terms = terms_in_turn(lines, vectors);
     size_t remaining = end - first;
@@ -168,9 +181,9 @@ INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int ve
             if (fits_twice) {
                 earlier[i][v] = sums[i][v];
             } else {
-                v_store(result_at(results, i, v), sums[i][v]);
+                v_store(result_at(results, i, v), (vfloat)sums[i][v]);
             }
-            sums[i][v] = v_splat(0);
+            sums[i][v] = (vsum)v_splat(0);
         }
         accumulate(p, done, fpi_min(done + p->segment, p->depth), sums, lines, vectors, false);
         results = results_of(p);
@@ -178,7 +191,7 @@ INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int ve
             if (fits_twice) {
                 sums[i][v] += earlier[i][v];
             } else {
-                sums[i][v] += v_load(result_at(results, i, v));
+                sums[i][v] += (vsum)v_load(result_at(results, i, v));
             }
         }
     }
@@ -189,15 +202,26 @@ INLINE void multiply_block(block_run *p, int lines, int vectors, bool is_whole_l
     start_sums(p, sums, lines, vectors);
     accumulate(p, 0, p->segment, sums, lines, vectors,
                !is_whole_layer && lines > 3 && !is_narrow((size_t)vectors));
-    if (!is_whole_layer || vectors * LANES <= FPI_NARROW_WIDTH) {
+    if (HAS_SEGMENTS && (!is_whole_layer || vectors * LANES <= FPI_NARROW_WIDTH)) {
         accumulate_segments(p, sums, lines, vectors, is_whole_layer);
     }
 
     const vfloat floor = v_splat(p->floor);
     const fpi_lines results = results_of(p);
-    p->scalars += lines * p->scalar_line_stride;
+    const float *scalars = p->scalars;
+    const ptrdiff_t line_stride = p->scalar_line_stride;
+    block_ending ending = p->ending;
+    p->scalars += lines * line_stride;
     p->results += lines * results.stride;
-    EACH_SUM { v_store(result_at(results, i, v), v_max(floor, sums[i][v])); }
+    skip_lines(&p->ending, lines);
+    UNROLLED for (ptrdiff_t i = 0; i < lines; i++) {
+        vfloat line[MOST_VECTORS];
+        finish_line(&ending, scalars + i * line_stride, sums[i], vectors, line);
+        skip_lines(&ending, 1);
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
+            v_store(result_at(results, i, v), v_max(floor, line[v]));
+        }
+    }
 }
 
 INLINE void multiply_blocks(block_run *p, size_t blocks, int lines, int vectors) {

@@ -1,101 +1,199 @@
-/* A large dense layer for one row of mostly zeros, as ReLU leaves it. Reading the weights is what
- * takes the time, and those of a zero input need not be read. The other terms keep their order, so
- * the bits are those of the blocks. */
+/* Products whose vectors are largely zeros, as ReLU leaves them. Only the other terms are added, in
+ * their order, so the bits are those of the blocks.
+ *
+ * A bit for each term tells which to add. Each line goes through a band of weights that stays in
+ * the first-level cache, with its sums in registers. */
 #ifndef FPI_KERNELS_DENSE_SPARSE_H
 #define FPI_KERNELS_DENSE_SPARSE_H
 
-#include "kernels/dense/block.h"
+#include "kernels/dense/blocking.h"
 
-enum { GROUP_WIDTH = MOST_VECTORS * LANES, CHUNK = 1024 };
+#include <math.h>
 
-/* In smaller layers, listing the terms costs more than it saves. */
-enum { SPARSE_LEAST_NEURONS = 96, SPARSE_LEAST_WEIGHTS = 16384 };
+enum {
+    BAND_WIDTH = MOST_VECTORS * LANES,
+    BAND_DEPTH = 64, /* the bits of a mask */
+    MOST_MASKS = 256,
+    /* In smaller layers, finding the terms costs more than it saves. */
+    SPARSE_LEAST_NEURONS = 96,
+    SPARSE_LEAST_WEIGHTS = 16384,
+    SAMPLED_LINES = 3
+};
 
-INLINE size_t count_zeros(const float *values, size_t count) {
-    vfloat zeros = v_splat(0);
-    for (size_t i = 0; i + LANES <= count; i += LANES) {
-        zeros += v_select(v_equal(v_load(values + i), v_splat(0)), v_splat(1), v_splat(0));
-    }
-    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) { zeros += v_exchange(zeros, half); }
-    return (size_t)(int)zeros[0];
+/* The share of terms, in sixteenths, below which skipping gains. One line waits on its weights, and
+ * a few lines read nearly all of them anyway. `versus --zeros` shows the edges. */
+INLINE size_t most_sixteenths(size_t lines) {
+    const bool has_few_registers = REGISTERS < 32;
+    return lines == 1 ? 12 : lines < 2 * BLOCK_LINES ? 6 : has_few_registers ? 10 : 9;
 }
 
-/* Without a branch, which would be mispredicted half of the time. */
-INLINE size_t list_nonzero(const float *values, size_t first, size_t end, uint32_t *indices) {
-    size_t count = 0;
-    for (size_t i = first; i < end; i++) {
-        uint32_t bits = 0;
-        memcpy(&bits, &values[i], sizeof bits);
-        indices[count] = (uint32_t)i;
-        count += (bits & ~SIGN_BIT) != 0;
-    }
-    return count;
-}
-
-typedef struct {
-    const float *values;
-    const uint32_t *indices;
-    size_t count;
-    size_t depth;
-} terms;
-
-INLINE void add_terms(const terms *listed, const float *panels, const float *start, float *results,
-                      size_t vectors) {
-    const size_t full_vectors = vectors / PANEL_VECTORS * PANEL_VECTORS;
-    vfloat sums[MOST_VECTORS];
-    UNROLLED for (size_t v = 0; v < vectors; v++) { sums[v] = v_load(start + v * LANES); }
-    for (size_t i = 0; i < listed->count; i++) {
-        const size_t k = listed->indices[i];
-        const vfloat value = v_splat(listed->values[k]);
-        UNROLLED for (size_t v = 0; v < vectors; v++) {
-            const size_t stride = v < full_vectors ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
-            const float *panel = panels + v / PANEL_VECTORS * PANEL_WIDTH * listed->depth;
-            sums[v] =
-                v_madd(value, v_load(panel + k * stride + v % PANEL_VECTORS * LANES), sums[v]);
+/* Of the first `count` values, at most BAND_DEPTH. It reads LANES values before them if there are
+ * fewer. */
+INLINE uint64_t mask_of_terms(const float *values, size_t count) {
+    uint64_t zeros = 0;
+    if (count == BAND_DEPTH) {
+        UNROLLED for (size_t i = 0; i < BAND_DEPTH; i += LANES) {
+            zeros |= (uint64_t)v_mask_bits(v_equal(v_load(values + i), v_splat(0))) << i;
         }
+        return ~zeros;
     }
-    UNROLLED for (size_t v = 0; v < vectors; v++) { v_store(results + v * LANES, sums[v]); }
-}
-
-static void add_terms_to_group(const terms *listed, const float *panels, const float *start,
-                               float *results, size_t vectors) {
-    UNROLLED for (size_t known = 1; known <= MOST_VECTORS; known++) {
-        if (vectors == known) {
-            add_terms(listed, panels, start, results, known);
-        }
-    }
-}
-
-INLINE bool has_negative_zero(const float *values, size_t count) {
-    vfloat lowest = v_splat(0);
     for (size_t i = 0; i < count; i += LANES) {
-        const vfloat x = v_load(values + i);
-        lowest = v_min(v_select(v_equal(x, v_splat(0)), v_flip_sign(v_splat(1), (vbits)x), lowest),
-                       lowest);
+        const size_t back = i + LANES > count ? i + LANES - count : 0;
+        zeros |= (uint64_t)(v_mask_bits(v_equal(v_load(values + i - back), v_splat(0))) >> back)
+                 << i;
     }
-    return v_any(v_less(lowest, v_splat(0)));
+    return ~zeros & (((uint64_t)1 << count) - 1);
 }
 
-/* One row's A·W + bias for the neurons from `first` to `end`. False if it declines. */
-FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, const float *bias, size_t depth,
-                                             const float *source, float *target, size_t first,
-                                             size_t end) {
-    if (4 * count_zeros(source, depth) < depth) {
+static bool has_few_terms(const fpi_product *product, size_t depth, size_t line_step) {
+    size_t terms = 0;
+    size_t all = 0;
+    for (size_t line = 0; line < product->count; line += line_step, all += depth) {
+        const float *values = product->source.data + (ptrdiff_t)line * product->source.stride;
+        for (size_t k = 0; k < depth; k += BAND_DEPTH) {
+            terms += fpi_bit_count(mask_of_terms(values + k, fpi_min(BAND_DEPTH, depth - k)));
+        }
+    }
+    return 16 * terms <= most_sixteenths(product->count) * all;
+}
+
+/* Some lines through `mask_count` bands of one width, one below the other. */
+typedef struct {
+    fpi_lines source;
+    fpi_lines target;
+    size_t lines;
+    const uint64_t *masks;
+    size_t mask_count; /* for each line */
+    const float *panels;
+    size_t panel_stride;
+    size_t done; /* the steps of depth before these */
+    const float *bias;
+    bool is_last;
+    float floor;
+    const float *next_band; /* to fetch meanwhile, or NULL */
+} band_run;
+
+INLINE void prefetch_share_of_band(const band_run *run, size_t line, size_t share) {
+    enum { PANEL_LINES = BAND_DEPTH * PANEL_WIDTH / FPI_LINE_FLOATS };
+    for (size_t i = line * share; i < fpi_min((line + 1) * share, PANEL_LINES); i++) {
+        UNROLLED for (size_t panel = 0; panel < MOST_VECTORS / PANEL_VECTORS; panel++) {
+            FPI_PREFETCH(run->next_band + panel * run->panel_stride + i * FPI_LINE_FLOATS);
+        }
+    }
+}
+
+/* False if a result is -0, the one thing that a skipped term could have changed. */
+INLINE bool add_terms(const band_run *shared, size_t vectors) {
+    const band_run run = *shared;
+    const size_t full_vectors = vectors / PANEL_VECTORS * PANEL_VECTORS;
+    const size_t share = fpi_divide_up(BAND_DEPTH * PANEL_WIDTH / FPI_LINE_FLOATS, run.lines);
+    vbits negative_zeros = {0};
+    for (size_t line = 0; line < run.lines; line++) {
+        float *results = run.target.data + (ptrdiff_t)line * run.target.stride;
+        const float *start = run.done == 0 ? run.bias : results;
+        vfloat sums[MOST_VECTORS];
+        UNROLLED for (size_t v = 0; v < vectors; v++) { sums[v] = v_load(start + v * LANES); }
+        if (run.next_band != NULL) {
+            prefetch_share_of_band(&run, line, share);
+        }
+        for (size_t band = 0; band < run.mask_count; band++) {
+            const size_t top = run.done + band * BAND_DEPTH;
+            const float *values = run.source.data + (ptrdiff_t)line * run.source.stride + top;
+            const float *rows[MOST_VECTORS / PANEL_VECTORS];
+            UNROLLED for (size_t v = 0; v < vectors; v += PANEL_VECTORS) {
+                rows[v / PANEL_VECTORS] = run.panels + v / PANEL_VECTORS * run.panel_stride +
+                                          top * fpi_min(vectors - v, PANEL_VECTORS) * LANES;
+            }
+            for (uint64_t mask = run.masks[line * run.mask_count + band]; mask != 0;
+                 mask &= mask - 1) {
+                const size_t k = fpi_lowest_bit(mask);
+                const vfloat value = v_splat(values[k]);
+                UNROLLED for (size_t v = 0; v < vectors; v++) {
+                    const size_t stride =
+                        v < full_vectors ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
+                    sums[v] = v_madd(
+                        value,
+                        v_load(rows[v / PANEL_VECTORS] + k * stride + v % PANEL_VECTORS * LANES),
+                        sums[v]);
+                }
+            }
+        }
+        if (run.is_last) {
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
+                negative_zeros |= (vbits)((vbits)sums[v] == SIGN_BIT);
+                sums[v] = v_max(v_splat(run.floor), sums[v]);
+            }
+        }
+        UNROLLED for (size_t v = 0; v < vectors; v++) { v_store(results + v * LANES, sums[v]); }
+    }
+    return !v_any(v_less(v_splat(0), (vfloat)(negative_zeros & (vbits)v_splat(1))));
+}
+
+#define DEFINE_ADDER(lines, vectors)                                                               \
+    static bool add_terms_##vectors(const band_run *run) { return add_terms(run, vectors); }
+#define LIST_ADDER(lines, vectors) add_terms_##vectors,
+WIDE(DEFINE_ADDER, 1)
+static bool (*const ADDERS[MOST_VECTORS])(const band_run *) = {WIDE(LIST_ADDER, 1)};
+
+static bool multiply_some_lines(const float *panels, size_t depth, const fpi_product *product,
+                                size_t first_line, size_t lines, float floor) {
+    /* One line has no use for a cached band, and keeps its sums to the end. */
+    const size_t most_depth = lines == 1 ? MOST_MASKS * BAND_DEPTH : BAND_DEPTH;
+    uint64_t masks[MOST_MASKS];
+    band_run run = {
+        .source = {product->source.data + (ptrdiff_t)first_line * product->source.stride,
+                   product->source.stride},
+        .target.stride = product->target.stride,
+        .lines = lines,
+        .masks = masks,
+        .panel_stride = depth * PANEL_WIDTH,
+        .floor = floor};
+    bool has_same_bits = true;
+    for (; run.done < depth; run.done += most_depth) {
+        const size_t end = fpi_min(run.done + most_depth, depth);
+        run.mask_count = fpi_divide_up(end - run.done, BAND_DEPTH);
+        run.is_last = end == depth;
+        uint64_t *mask = masks;
+        for (size_t line = 0; line < lines; line++) {
+            for (size_t k = run.done; k < end; k += BAND_DEPTH) {
+                *mask++ = mask_of_terms(run.source.data + (ptrdiff_t)line * run.source.stride + k,
+                                        fpi_min(BAND_DEPTH, end - k));
+            }
+        }
+        for (size_t column = product->first; column < product->end; column += BAND_WIDTH) {
+            const bool is_at_edge = column + BAND_WIDTH >= product->end;
+            run.panels = panels + column * depth;
+            run.bias = product->bias + column;
+            run.target.data =
+                product->target.data + (ptrdiff_t)first_line * product->target.stride + column;
+            run.next_band = lines < 2 * BLOCK_LINES ? NULL
+                            : is_at_edge ? panels + product->first * depth + end * PANEL_WIDTH
+                                         : run.panels + BAND_WIDTH * depth + run.done * PANEL_WIDTH;
+            has_same_bits &= ADDERS[(fpi_min(BAND_WIDTH, product->end - column) - 1) / LANES](&run);
+        }
+    }
+    return has_same_bits;
+}
+
+/* False if it declines, and then the results are to be computed in full. A few lines tell that of
+ * dense data, so that it pays next to nothing. */
+FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, size_t depth,
+                                             const fpi_product *product, float floor) {
+    const size_t count = product->count;
+    const bool lines_run_on =
+        count > 1 && (size_t)product->target.stride < fpi_round_up(product->end, LANES);
+    if (depth < LANES || lines_run_on ||
+        !has_few_terms(product, depth,
+                       count > SAMPLED_LINES * BLOCK_LINES ? count / SAMPLED_LINES + 1 : count) ||
+        (count > 1 && !has_few_terms(product, depth, 1))) {
         return false;
     }
-    uint32_t indices[CHUNK];
-    for (size_t done = 0; done < depth; done += CHUNK) {
-        const terms listed = {source, indices,
-                              list_nonzero(source, done, fpi_min(done + CHUNK, depth), indices),
-                              depth};
-        for (size_t column = first; column < end; column += GROUP_WIDTH) {
-            add_terms_to_group(&listed, panels + column * depth,
-                               (done == 0 ? bias : target) + column, target + column,
-                               fpi_divide_up(fpi_min(GROUP_WIDTH, end - column), LANES));
-        }
+    bool has_same_bits = true;
+    for (size_t line = 0; line < count && has_same_bits; line += MOST_MASKS) {
+        has_same_bits = multiply_some_lines(panels, depth, product, line,
+                                            fpi_min(MOST_MASKS, count - line), floor);
     }
-    /* The one thing that a skipped zero term could have changed is -0 into +0. */
-    return !has_negative_zero(target + first, end - first);
+    return has_same_bits;
 }
 
 #endif
