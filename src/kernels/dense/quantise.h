@@ -7,8 +7,7 @@
  *
  *   int16   Lengths, not elements, are scaled to 2^15 for values and 2^16 for weights. By the
  *           Cauchy-Schwarz inequality no sum, and no part of one, then passes 2^31.
- *   int8    Values are spread over 0 to 255, with a whole number for zero, and weights over -127 to
- * 127.
+ *   int8    Values span 0 to 255, with a whole number for zero, and weights -127 to 127.
  *
  * A line is taken in *chunks*. If the depth leaves a short last one, that overlaps the one before,
  * and the inputs that come twice have a balance of 0 there. */

@@ -52,6 +52,10 @@ static fpi_value absorbable_reader(const fpi_rewriter *rewriter, const fpi_step 
     if (step->kind == FPI_STEP_COLUMNS) {
         return target->kind == FPI_STEP_DENSE && step->width <= width ? reader : 0;
     }
+    /* Whole numbers are to stay so. */
+    if (target->whole_numbers != FPI_NOT_WHOLE) {
+        return 0;
+    }
     const bool is_affine = step->kind == FPI_STEP_DIV ? step->operands[1].constant != NULL
                                                       : fpi_step_has(step->kind, FPI_ARITHMETIC);
     return is_affine && step->width == width && constant_of(step) != NULL ? reader : 0;

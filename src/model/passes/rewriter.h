@@ -41,6 +41,8 @@ void fpi_rewriter_sweep(fpi_rewriter *rewriter);
 fp_status fpi_rewriter_tidy(fpi_rewriter *rewriter);
 /* Activations and layer normalisation that arrive in pieces. */
 fp_status fpi_rewriter_recognise(fpi_rewriter *rewriter);
+/* Sets each step's `whole_numbers`. */
+fp_status fpi_rewriter_find_whole_numbers(fpi_rewriter *rewriter);
 /* Shifts, scales and choices of columns that follow a dense or normalising step. */
 fp_status fpi_rewriter_absorb(fpi_rewriter *rewriter);
 

@@ -38,6 +38,14 @@ def test_matches_its_expected_output(folder, engine):
         assert_near(net(x), np.load(other))
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("folder", cases("quantised"))
+def test_a_quantised_model_matches(folder, engine):
+    tolerance = json.loads((folder / "case.json").read_text())["tolerance"]
+    net = fwdprop.load(folder / "model.onnx", engine=engine)
+    assert_near(net(np.load(folder / "input.npy")), np.load(folder / "expected.npy"), tolerance)
+
+
 @pytest.mark.parametrize("folder", cases("refuse"))
 def test_is_refused_for_its_operator(folder):
     operator = json.loads((folder / "case.json").read_text())["unsupported_op"]

@@ -27,11 +27,15 @@ fpi_operator fpi_operator_find(const fpi_node *node) {
         fpi_dense_operators,         fpi_activation_operators,
         fpi_arithmetic_operators,    fpi_shape_operators,
         fpi_normalization_operators, fpi_selection_operators,
-        fpi_constant_operators,      fpi_ml_operators};
+        fpi_constant_operators,      fpi_ml_operators,
+        fpi_quantised_operators};
     const fpi_text name = node->proto->op_type;
     for (size_t t = 0; t < FPI_COUNT_OF(tables) && name.len > 0; t++) {
         for (const fpi_operator *entry = tables[t]; entry->name != NULL; entry++) {
-            if (entry->name[0] == (char)name.data[0] && fpi_node_is(node, entry->name)) {
+            if (entry->name[0] == (char)name.data[0] && fpi_text_is(name, entry->name) &&
+                (fpi_node_is_standard(node) ||
+                 ((entry->flags & FPI_OF_RUNTIME) != 0 &&
+                  fpi_text_is(node->proto->domain, "com.microsoft")))) {
                 return *entry;
             }
         }
@@ -53,9 +57,11 @@ static const char *reason_for_refusal(const fpi_onnx_graph *graph, const fpi_nod
             return "it calls a local function; expand those with onnx.inliner first";
         }
     }
-    if (fpi_node_is(node, "QuantizeLinear DequantizeLinear DynamicQuantizeLinear MatMulInteger "
-                          "QLinearMatMul")) {
-        return "quantised models are not supported; load the floating-point original";
+    if (fpi_text_is_one_of(
+            node->proto->op_type,
+            "MatMulNBits MatMulBnb4 MatMulFpQ4 DynamicQuantizeMatMul MatMulIntegerToFloat "
+            "MatMulInteger16 QLinearWhere QOrderedMatMul Quant BipolarQuant IntQuant")) {
+        return "this kind of quantised model is not supported; load the floating-point original";
     }
     return "this operator is not part of a fully connected network";
 }

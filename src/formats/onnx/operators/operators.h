@@ -11,6 +11,8 @@ enum {
     FPI_KEEPS_WIDTH = 2,
     /* Values may be integers, as long as the results are exact. */
     FPI_ON_WHOLES = 4,
+    /* ONNX Runtime has it in its own domain. */
+    FPI_OF_RUNTIME = 8,
     FPI_ANY_INPUTS = 0xff
 };
 
@@ -33,6 +35,7 @@ extern const fpi_operator fpi_shape_operators[];
 extern const fpi_operator fpi_selection_operators[];
 extern const fpi_operator fpi_constant_operators[];
 extern const fpi_operator fpi_ml_operators[];
+extern const fpi_operator fpi_quantised_operators[];
 
 /* For an operator that the table of operations gives as an activation's spelling. */
 fpi_operator fpi_activation_operator(fpi_activation_kind kind);

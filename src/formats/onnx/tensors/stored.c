@@ -76,6 +76,9 @@ static fp_status find_elements(fpi_reader *reader, const FpiOnnx__Tensor *proto,
 
 static const fpi_tensor *decode_integers(fpi_reader *reader, elements source,
                                          const fpi_shape *shape, int type) {
+    /* Quantised weights pass through several wider forms on their way to the model. */
+    enum { BYTES_FOR_EACH_BYTE = 64 };
+    reader->arena.budget += source.size == 1 ? BYTES_FOR_EACH_BYTE * fpi_shape_count(shape) : 0;
     fpi_tensor *bits = fpi_constant_new(reader, shape, FPI_TYPE_INT64, false);
     for (size_t i = 0; bits != NULL && i < bits->count; i++) {
         int64_t integer = 0;
@@ -113,7 +116,10 @@ const fpi_tensor *fpi_stored_tensor(fpi_reader *reader, const FpiOnnx__Tensor *p
     if (!fpi_type_is_float(type) && !fpi_type_is_integer(type)) {
         return type == FPI_ONNX__DATA_TYPE__STRING
                    ? FPI_REFUSE(reader, "it holds text, not numbers")
-                   : FPI_REFUSE(reader, "the ONNX data type %d is not supported", type);
+                   : FPI_REFUSE(reader, "the ONNX data type %d is not supported%s", type,
+                                type > FPI_ONNX__DATA_TYPE__BFLOAT16
+                                    ? "; quantised models load only with 8-bit integers"
+                                    : "");
     }
     fpi_shape shape;
     if (reader->status != FWDPROP_OK ||
