@@ -11,7 +11,7 @@ const char *fpi_precision_name(fpi_precision precision) {
 
 fpi_precision fpi_step_precision(const fpi_step *dense, fpi_precision asked) {
     const fpi_weights *weights = dense->weights;
-    if (weights->inputs < FPI_INTEGER_LEAST_DEPTH) {
+    if (weights->inputs < FPI_INTEGER_CHUNK) {
         return FPI_FLOAT32_PRECISION;
     }
     switch (dense->whole_numbers) {
@@ -22,7 +22,8 @@ fpi_precision fpi_step_precision(const fpi_step *dense, fpi_precision asked) {
     case FPI_NOT_WHOLE:
         break;
     }
-    const bool gains = weights->outputs >= FPI_INTEGER_LEAST_NEURONS &&
+    const bool gains = weights->inputs >= FPI_INTEGER_LEAST_DEPTH &&
+                       weights->outputs >= FPI_INTEGER_LEAST_NEURONS &&
                        weights->inputs * weights->outputs >= FPI_INTEGER_LEAST_WEIGHTS;
     return gains ? asked : FPI_FLOAT32_PRECISION;
 }

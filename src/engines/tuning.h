@@ -46,7 +46,7 @@ enum {
 /* The smallest layers that gain from integers (bench/micro/precisions). Unlike the rest, these
  * do affect results, so they are the same on every CPU. */
 enum {
-    FPI_INTEGER_LEAST_DEPTH = 32,
+    FPI_INTEGER_LEAST_DEPTH = 48,
     FPI_INTEGER_LEAST_NEURONS = 48,
     FPI_INTEGER_LEAST_WEIGHTS = 12288
 };

@@ -215,7 +215,12 @@ static fp_status copy_steps(const void *model, const fpi_load_options *options, 
 }
 
 fp_network *network_of(const fpi_model *model, const backend *on) {
+    return network_at("float32", model, on);
+}
+
+fp_network *network_at(const char *precision, const fpi_model *model, const backend *on) {
     fp_options *options = options_for(on);
+    ASSERT_OK(fp_options_set_precision(options, precision));
     fp_network *net = NULL;
     ASSERT_OK(fpi_network_create(copy_steps, model, options, &net));
     fp_options_free(options);

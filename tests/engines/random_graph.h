@@ -25,5 +25,6 @@ void pinned_random_graph(random_source *random, fpi_model *model);
 void add_random_dense(random_source *random, fpi_model *model, fpi_value source, size_t width);
 
 fp_network *network_of(const fpi_model *model, const backend *on);
+fp_network *network_at(const char *precision, const fpi_model *model, const backend *on);
 
 #endif

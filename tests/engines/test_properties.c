@@ -124,39 +124,49 @@ TEST(threads_change_no_bits) {
     }
 }
 
+/* By column, no term is skipped. */
 TEST(skipping_zero_inputs_changes_no_bits) {
+    enum { ROWS = 27 };
     random_source random = {7};
-    const size_t shapes[][2] = {{130, 129}, {1100, 100}, {70, 250}, {171, 97}};
+    const size_t shapes[][2] = {{130, 129}, {1100, 100}, {70, 250},
+                                {171, 97},  {64, 256},   {17, 1000}};
     for (size_t trial = 0; trial < 3 * COUNT_OF(shapes); trial += test_stride()) {
         const size_t depth = shapes[trial / 3][0];
         const size_t width = shapes[trial / 3][1];
         fpi_model model = {0};
         ASSERT_OK(fpi_model_init(&model, depth));
         add_random_dense(&random, &model, FPI_INPUT_VALUE, width);
-        float *x = random_floats(&random, 2 * depth, 1);
-        for (size_t k = 0; k < depth; k++) {
-            x[k] = fmaxf(x[k], 0);
+        model.steps->activation.kind = trial % 2 == 0 ? FPI_RELU : FPI_IDENTITY;
+        float *x = random_floats(&random, ROWS * depth, 1);
+        for (size_t k = 0; k < ROWS * depth; k++) {
+            x[k] = x[k] > 0.7F && k % depth != 0 ? x[k] : 0;
         }
-        x[0] = 0;
-        fpi_step *dense = model.steps;
+        x[2 * depth - 1] = NAN;
+        float *weights = model.steps->weights->numbers;
         if (trial % 3 == 1) {
-            dense->weights->numbers[5] = INFINITY;
+            weights[5] = INFINITY;
         } else if (trial % 3 == 2) {
             /* Column 5 stays at -0 but for the zero terms. */
-            dense->bias[5] = -0.0F;
+            model.steps->bias[5] = -0.0F;
             for (size_t k = 0; k < depth; k++) {
-                dense->weights->numbers[k * width + 5] = x[k] == 0 ? 1 : -0.0F;
+                weights[k * width + 5] = k == 0 ? 1 : -0.0F;
             }
         }
         EACH_BACKEND(on) {
             fp_network *net = network_of(&model, on);
-            float *alone = forward_to_new(net, x, 1);
-            float *paired = forward_to_new(net, x, 2);
-            assert_floats_near(alone, paired, width, is_fused(on) ? 0 : TOLERANCE);
-            assert_true(isnan(alone[5]) == (trial % 3 == 1));
-            assert_true(!is_fused(on) || signbit(alone[5]) == signbit(paired[5]));
-            free(alone);
-            free(paired);
+            force_layout(net, ONLY_BY_COLUMN);
+            float *in_full = forward_to_new(net, x, ROWS);
+            force_layout(net, ONLY_BY_ROW);
+            for (size_t rows = ROWS; rows > 0 && is_fused(on); rows /= 3) {
+                float *y = forward_to_new(net, x, rows);
+                for (size_t i = 0; i < rows * width; i++) {
+                    const float full = in_full[i];
+                    assert_true(isnan(full) ? isnan(y[i])
+                                            : y[i] == full && signbit(y[i]) == signbit(full));
+                }
+                free(y);
+            }
+            free(in_full);
             fp_network_free(net);
         }
         free(x);

@@ -55,6 +55,9 @@ struct fpi_dense_kernel {
  * scales. */
 enum { FPI_DEPTH_BLOCK = 1024 };
 
+/* Integer kernels take so many inputs at a time, and need at least that depth. */
+enum { FPI_INTEGER_CHUNK = 16 };
+
 static inline const void *fpi_packed_matrix(const fpi_layer *layer, const fpi_product *product) {
     const fpi_packed *packed = &layer->packed[FPI_FUSED];
     return (const char *)packed->data + product->matrix * packed->matrix_bytes;

@@ -19,7 +19,11 @@
 
 #include <math.h>
 
-enum { CHUNK = 16, CHUNK_VECTORS = CHUNK / LANES, LINES_AT_ONCE = LANES >= 8 ? 4 : 1 };
+enum {
+    CHUNK = FPI_INTEGER_CHUNK,
+    CHUNK_VECTORS = CHUNK / LANES,
+    LINES_AT_ONCE = LANES >= 8 ? 4 : 1
+};
 
 /* Short of 2^15 and 2^16 by more than rounding can add to a length. */
 #define VALUES_LENGTH 32700.0F
