@@ -38,6 +38,48 @@ def test_onnx_outputs_and_named_inputs():
     assert " of step " in repr(net)
 
 
+def test_load_replaces_what_the_file_says(net, x):
+    labels = np.int16([7, 8, 9])
+    loaded = fwdprop.load(net.to_bytes(), feature_names=list("uvwxyz"), labels=labels)
+    frame = pd.DataFrame(x, columns=list("uvwxyz")).iloc[:, ::-1]
+    assert_array_equal(loaded.predict(frame), labels[net(x).argmax(1)], strict=True)
+    saved = fwdprop.load(loaded.to_bytes())
+    assert (saved.feature_names, saved.labels.tolist()) == (tuple("uvwxyz"), [7, 8, 9])
+    regressor = fwdprop.load(net.to_bytes(), decision="none")
+    assert regressor.labels is None
+    assert_array_equal(regressor.predict(x), net(x))
+
+
+def with_classes(nodes, columns):
+    text = f"""<ir_version: 8, opset_import: ["": 17]>
+    graph (float[N, 2] x) => (float[N, 2] scores, int64[N, {columns}] label) {{
+        scores = Sigmoid(x)
+        {nodes}
+    }}"""
+    return onnx.parser.parse_model(text).SerializeToString()
+
+
+def test_labels_index_computed_classes_in_every_column():
+    nodes = """limit = Constant<value = float {0.8}>()
+        above = Greater(scores, limit)
+        label = Cast<to = 7>(above)"""
+    net = fwdprop.load(with_classes(nodes, 2), labels=["low", "high"])
+    for each in (net, pickle.loads(pickle.dumps(net))):
+        assert each.decision == "computed"
+        assert each.predict([[1, 2], [3, 0]]).tolist() == [["low", "high"], ["high", "low"]]
+
+
+def test_classes_that_cannot_be_computed_are_explained():
+    model = with_classes("label = NonZero(x)", 1)
+    net = fwdprop.load(model, outputs="scores")
+    assert net.decision is None
+    with pytest.raises(fwdprop.UnsupportedError, match="NonZero.*decision"):
+        net.predict([1, 2])
+    with pytest.raises(fwdprop.Error, match="decision"):
+        pickle.loads(pickle.dumps(net)).predict([1, 2])
+    assert fwdprop.load(model, outputs="scores", decision="argmax").predict([1, 2]) == 1
+
+
 def test_safetensors_options():
     model = safetensors.numpy.save({"a.weight": np.float32([[2]]), "b.weight": np.float32([[-1]])})
     assert fwdprop.load(model, activations=["relu", "none"], layers=["a", "b"])([3]) == [-6]
@@ -77,3 +119,24 @@ def test_a_stored_pickle_still_loads():
     assert net(frame).tolist() == [[1.5, 2], [3.5, 0]]
     assert net.predict(frame).tolist() == ["right", "left"]
     assert net.plan(1) == ("fused", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "expected"),
+    [
+        ("int16", ("annual income", "âge"), np.int16([-3, 7])),
+        ("bool", ("a", "b"), np.array([True, False])),
+        ("float", None, np.array([4.0, 2.0])),
+        ("object", ("a", "b"), np.array(["q", "p"], object)),
+        ("scores", None, np.array([1, 0])),
+        ("regressor", ("a", "b"), np.float32([[1.5, 2], [3.5, -4]])),
+        ("multilabel", None, np.array([[1, 1], [1, 0]])),
+    ],
+)
+def test_pickles_of_0_1_0_load_whole(name, features, expected):
+    """Never regenerate these either."""
+    net = pickle.loads(Path(__file__).with_name("networks.pickle").read_bytes())[name]
+    x = pd.DataFrame(np.eye(2), columns=features).iloc[:, ::-1] if features else np.eye(2)
+    for each in (net, pickle.loads(pickle.dumps(net))):
+        assert each.feature_names == features
+        assert_array_equal(each.predict(x), expected, strict=True)

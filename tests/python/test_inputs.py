@@ -122,7 +122,7 @@ LARGE = {
 
 @pytest.mark.parametrize("holder", LARGE)
 def test_large_input_is_converted_in_chunks(rng, weights, holder):
-    net = fwdprop.Network([fwdprop.Dense(weights)])
+    net = fwdprop.Network([fwdprop.Dense(weights)], decision="argmax")
     x = rng.integers(0, 10, (1_500_001, 6), np.uint8).astype(np.float32)
     held = LARGE[holder](x)
     out = np.empty((len(x), 3), np.float32)
@@ -178,13 +178,3 @@ def test_a_missing_value_is_nan_in_its_own_row(net, x):
     frame = frame_of_mixed_columns(x)
     frame.iloc[7, 4] = pd.NA
     assert_array_equal(np.isnan(net(frame)).any(1), np.arange(50) == 7)
-
-
-@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])
-def test_named_columns_are_read_by_name(table):
-    net = fwdprop.Network([fwdprop.Dense([[1], [10]])], feature_names=["a", "b"])
-    shuffled = table({"b": [2], "id": ["first"], "a": [1]})
-    assert net(shuffled) == net.trace(shuffled).output == [[21]]
-    assert net(pd.Series({"b": 2, "a": 1})) == net(pd.DataFrame([[1, 2]])) == 21
-    with pytest.raises(fwdprop.ArgumentError, match=r"lacks the columns \['b'\]"):
-        net(table({"a": [1], "B": [2]}))

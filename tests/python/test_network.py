@@ -1,5 +1,7 @@
 """Building, predicting and looking inside."""
 
+import pickle
+
 import fwdprop
 import numpy as np
 import pytest
@@ -66,7 +68,7 @@ def test_description(weights):
     net = Network([Dense(weights, [1, 2, 3])], "blas", 1)
     assert (net.input_width, net.output_width, net.parameter_count) == (6, 3, 21)
     assert (net.inputs, net.outputs) == ({"input": slice(0, 6)}, {"output": slice(0, 3)})
-    assert (net.decision, net.labels, net.plan(10**6)) == ("argmax", None, ("blas", 1))
+    assert (net.decision, net.labels, net.plan(10**6)) == (None, None, ("blas", 1))
 
 
 def test_the_environment_sets_defaults(monkeypatch, weights):
@@ -91,6 +93,32 @@ def test_predict_for_multilabel_models_and_regressors():
     assert_array_equal(multilabel.predict(x), [[0, 1], [1, 0]], strict=True)
     assert_array_equal(Network([Dense(np.eye(2))], decision="none").predict(x), x)
     assert Network([Dense([[1], [1]])]).predict(x).tolist() == [1.25, 0.75]
+
+
+@pytest.mark.parametrize("activation", [None, "tanh", "sigmoid"])
+def test_predict_does_not_guess_what_several_outputs_are(activation):
+    net = Network([Dense(W1, None, activation)])
+    for each in (net, fwdprop.load(net.to_bytes()), pickle.loads(pickle.dumps(net))):
+        assert each.decision is None
+        with pytest.raises(fwdprop.ArgumentError, match='decision="argmax".*decision="none"'):
+            each.predict([0, 0, 1])
+    assert fwdprop.load(net.to_bytes(), decision="argmax").predict([0, 0, 1]) == 1
+    regressor = fwdprop.load(net.to_bytes(), decision="none")
+    assert_array_equal(regressor.predict([0, 0, 1]), net([0, 0, 1]))
+
+
+@pytest.mark.parametrize("activation", ["softmax", "log_softmax"])
+def test_probabilities_need_no_decision(activation):
+    assert Network([Dense(W1, None, activation)]).predict([0, 0, 1]) == 1
+
+
+@pytest.mark.parametrize("rows", [1, 15, 16, 17, 40])
+def test_predict_finds_a_nan_in_any_row(rows):
+    net = Network([Dense([[1]])], labels=[-1, 5])
+    assert net.predict(np.arange(rows)[:, None]).tolist() == [-1] + [5] * (rows - 1)
+    for row in range(rows):
+        with pytest.raises(fwdprop.ArgumentError, match=f"row {row} has no class"):
+            net.predict(np.where(np.arange(rows) == row, np.nan, 1)[:, None])
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "f2"])
@@ -118,6 +146,9 @@ def test_predict_names_the_first_row_without_a_class(net, dtype):
         ([Dense(W1)], {"engine": "turbo"}, "turbo"),
         ([Dense(W1)], {"threads": 0}, "threads"),
         ([Dense(W1)], {"decision": "vote"}, "vote"),
+        ([Dense(W1)], {"decision": "computed"}, "can't set"),
+        ([Dense(W1)], {"labels": []}, "0 labels"),
+        ([Dense(W1)], {"feature_names": []}, "empty"),
         ([Dense(W1)], {"labels": [1, 2, 3]}, "3 labels"),
         ([Dense(W1)], {"labels": [1, "b"]}, "whole numbers or all text"),
         ([Dense(W1)], {"labels": [0.5, 1]}, "whole numbers or all text"),

@@ -86,7 +86,22 @@ def test_frames_are_read_by_the_fitted_names():
     frame = pd.DataFrame(X, columns=list("abcd"))
     model = make_pipeline(pre.StandardScaler(), MLPClassifier(**QUICK)).fit(frame, THIRDS)
     net = fwdprop.from_sklearn(model)
-    assert_allclose(net(frame[list("dbca")]), model.predict_proba(frame), atol=1e-5)
+    for each in (net, fwdprop.load(net.to_bytes())):
+        assert_allclose(each(frame[list("dbca")]), model.predict_proba(frame), atol=1e-5)
+
+
+@pytest.mark.parametrize("scaler", [pre.StandardScaler, pre.MinMaxScaler, pre.MaxAbsScaler])
+def test_a_scaler_beyond_float32_is_refused(scaler):
+    model = make_pipeline(scaler(), MLPRegressor(**QUICK)).fit(X * [1e45, 1, 1, 1], THIRDS)
+    with pytest.raises(fwdprop.UnsupportedError, match=f"{scaler.__name__}.* for float32"):
+        fwdprop.from_sklearn(model)
+
+
+def test_weights_beyond_float32_are_refused():
+    model = MLPRegressor(**QUICK).fit(X, THIRDS)
+    model.coefs_[1][0, 0] = 1e45
+    with pytest.raises(fwdprop.UnsupportedError, match=r"layer 1 of MLPRegressor.*1e\+45"):
+        fwdprop.from_sklearn(model)
 
 
 class Shifted(pre.StandardScaler):

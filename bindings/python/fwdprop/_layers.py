@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ._errors import ArgumentError
-from ._inputs import Floats, as_floats
+from ._arrays import Floats
+from ._constants import Tiny, rounded
+from ._errors import ArgumentError, Error, UnsupportedError
+from ._inputs import as_reals
 from ._native import Builder
 
+_OFFSETS = ("add", "sub", "max")
+_LARGEST = np.finfo(np.float32).max
 
-def _row(values: ArrayLike, name: str) -> Floats:
-    array = as_floats(values, name)
+
+def _row(values: ArrayLike, name: str) -> NDArray[Any]:
+    array = as_reals(values, name)
     if array.ndim > 1 and array.size != array.shape[-1]:
         raise ArgumentError(f"{name} has shape {array.shape}, but must be one row")
-    return array
+    return array.reshape(-1)
 
 
 def _optional_row(values: ArrayLike | None, name: str) -> Floats | None:
-    return None if values is None else _row(values, name)
+    return None if values is None else rounded(_row(values, name), name)
 
 
 class Layer(abc.ABC):
@@ -61,9 +68,13 @@ class Dense(Layer):
         return self._widths(np.shape(self.weights))[0]
 
     def _append_to(self, builder: Builder, width: int) -> int:
-        weights = as_floats(self.weights, "weights")
-        inputs, outputs = self._widths(weights.shape)
+        given = as_reals(self.weights, "the weight matrix")
+        inputs, outputs = self._widths(given.shape)
         bias = _optional_row(self.bias, "the bias")
+        weights = rounded(given, "the weight matrix", "none")
+        # Beside a bias, subnormal weights are a layer that has decayed to a constant.
+        if bias is None or not (bias.any() and weights.any()):
+            rounded(given, "the weight matrix")
         builder.add_dense(inputs, weights, bias, self.activation, self.transposed, self.sender_bias)
         return outputs
 
@@ -94,7 +105,17 @@ class Elementwise(Layer):
         return None if count == 1 else count
 
     def _append_to(self, builder: Builder, width: int) -> int:
-        builder.add_elementwise(self.operation, _row(self.values, "values"))
+        values = _row(self.values, "values")
+        # A bound that no float32 reaches is as good as infinity.
+        if self.operation == "min":
+            values = np.where(values > _LARGEST, np.inf, values)
+        if self.operation == "max":
+            values = np.where(values < -_LARGEST, -np.inf, values)
+        tiny: Tiny = "all rounded" if self.operation in _OFFSETS else "all"
+        name = f'the operand of "{self.operation}"'
+        builder.add_elementwise(
+            self.operation, rounded(values, name, "any" if self.operation == "div" else tiny)
+        )
         return width
 
 
@@ -109,7 +130,14 @@ class MinMax(Layer):
         return _row(self.min, "min").size
 
     def _append_to(self, builder: Builder, width: int) -> int:
-        builder.add_min_max(_row(self.min, "min"), _row(self.max, "max"))
+        low, high = _row(self.min, "min"), _row(self.max, "max")
+        bounds = rounded(low, "min"), rounded(high, "max", "none")
+        builder.add_min_max(*bounds)
+        for column in np.flatnonzero((bounds[0] == bounds[1]) & (low != high)):
+            raise UnsupportedError(
+                f"min {low[column]} and max {high[column]} are one number in float32; "
+                "rescale the model"
+            )
         return width
 
 
@@ -121,14 +149,14 @@ class LayerNorm(Layer):
     bias: ArrayLike | None = None
     epsilon: float = 1e-5
 
-    def _rows(self) -> tuple[Floats | None, Floats | None]:
-        return _optional_row(self.scale, "the scale"), _optional_row(self.bias, "the bias")
-
     def _input_width(self) -> int | None:
-        return next((row.size for row in self._rows() if row is not None), None)
+        rows = {"the scale": self.scale, "the bias": self.bias}
+        return next((_row(row, name).size for name, row in rows.items() if row is not None), None)
 
     def _append_to(self, builder: Builder, width: int) -> int:
-        builder.add_layer_norm(width, *self._rows(), self.epsilon)
+        scale, bias = _optional_row(self.scale, "the scale"), _optional_row(self.bias, "the bias")
+        epsilon = rounded(_row(self.epsilon, "epsilon"), "epsilon", "any")
+        builder.add_layer_norm(width, scale, bias, epsilon.item())
         return width
 
 
@@ -144,21 +172,37 @@ class Complement(Layer):
         return 2
 
 
-def builder_of(layers: list[Layer], input_width: int | None) -> Builder:
-    """Return a builder that holds `layers`. An error says which layer is at fault."""
+def first_width(layers: Iterable[Layer]) -> int | None:
+    """The width that `layers` take, or None if they take any."""
+    widths = (layer._input_width() for layer in layers)
+    return next((width for width in widths if width is not None), None)
+
+
+def builder_of(
+    layers: Sequence[Layer], input_width: int | None = None, origins: Sequence[str] = ()
+) -> Builder:
+    """Return a builder that holds `layers`. An error names the layer at fault, or its origin."""
     for index, layer in enumerate(layers):
         if not isinstance(layer, Layer):
             raise TypeError(f"layers[{index}] is a {type(layer).__name__}, not a fwdprop layer")
-    width = input_width
-    if width is None:
-        widths = (layer._input_width() for layer in layers)
-        width = next((known for known in widths if known is not None), None)
+    width = first_width(layers) if input_width is None else input_width
     if width is None:
         raise ArgumentError("no layer fixes the width of the input; pass input_width")
     builder = Builder(width)
     for index, layer in enumerate(layers):
         try:
             width = layer._append_to(builder, width)
-        except ArgumentError as error:
-            raise ArgumentError(f"layers[{index}] ({type(layer).__name__}): {error}") from None
+            _check_offset(layer, layers[index + 1 : index + 3])
+        except Error as error:
+            origin = origins[index] if origins else f"layers[{index}] ({type(layer).__name__})"
+            raise type(error)(f"{origin}: {error}") from None
     return builder
+
+
+def _check_offset(layer: Layer, following: Sequence[Layer]) -> None:
+    """A logarithm, also of a root, would make much of a value's last distance from zero."""
+    if isinstance(layer, Elementwise) and layer.operation in _OFFSETS:
+        names = [each.name.lower() if isinstance(each, Activation) else "" for each in following]
+        if names[:1] == ["log"] or names == ["sqrt", "log"]:
+            offset = _row(layer.values, "values")
+            rounded(offset[abs(offset) < 1], "the offset before a logarithm", "any")

@@ -6,14 +6,15 @@ import copyreg
 import numbers
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arrays import Floats, Source, to_float32
 from ._errors import ArgumentError
-from ._inputs import Floats, Source, as_floats, in_column_order, open_source
+from ._inputs import as_reals, open_source
 from ._layers import Layer, builder_of
 from ._native import Builder, NetworkBase
 from ._steps import Stage, Step, Trace
@@ -21,8 +22,10 @@ from ._steps import Stage, Step, Trace
 Engine = Literal["auto", "blas", "fused"]
 Decision = Literal["none", "argmax", "threshold", "sign", "computed"]
 Names = str | Iterable[str] | None
+Model = Builder | bytes | str | os.PathLike[str]
 
 _DECISIONS: tuple[Decision, ...] = get_args(Decision)  # in the order of fp_decision
+_RULES = _DECISIONS[:-1]
 _SHOWN_STEPS = 40
 
 
@@ -37,10 +40,12 @@ class Network(NetworkBase):
         engine: "blas", "fused", or "auto" to choose for each call.
         threads: The most that one call may use; by default, the CPUs that the process may use.
         labels: The names of the classes, all whole numbers or all text.
-        decision: How `predict` turns outputs into classes. By default several outputs mean
-            "argmax"; one means "threshold" if it is a sigmoid or has labels, and else "none".
+        decision: How `predict` turns outputs into classes: "argmax", "threshold", "sign", or
+            "none" for a regressor. By default, several outputs mean "argmax" if they have labels or
+            end in softmax or log-softmax, and else `predict` raises. One output means "threshold"
+            if it is a sigmoid or has labels, and else "none".
         input_width: Needed only if no layer fixes it.
-        feature_names: The input's column names. A data frame is then read by name.
+        feature_names: The input's column names. A table is then read by name.
     """
 
     def __init__(
@@ -49,67 +54,86 @@ class Network(NetworkBase):
         engine: Engine = "auto",
         threads: int | None = None,
         *,
+        feature_names: Names = None,
         labels: Iterable[Any] | None = None,
         decision: Decision | None = None,
         input_width: int | None = None,
-        feature_names: Iterable[str] | None = None,
     ) -> None:
         builder = builder_of(list(layers), input_width)
-        if decision is not None:
-            if decision not in _DECISIONS:
-                raise ArgumentError(f"unknown decision {decision!r}; choose from {_DECISIONS}")
-            builder.set_decision(_DECISIONS.index(decision))
-        label_dtype = None if labels is None else _set_labels(builder, labels)
-        self._open(builder, engine, threads, label_dtype=label_dtype, feature_names=feature_names)
+        self._open(builder, engine, threads, decision, labels, feature_names)
 
     def _open(
         self,
-        model: Builder | bytes | str | os.PathLike[str],
+        model: Model,
         engine: Engine,
         threads: int | None,
+        decision: Decision | None = None,
+        labels: Iterable[Any] | None = None,
+        feature_names: Names = None,
         file_options: tuple[Names, ...] = (),
         label_dtype: str | None = None,
-        feature_names: Names = None,
     ) -> None:
         if threads is not None and operator.index(threads) < 1:
             raise ArgumentError(f"threads is {threads}, but must be at least 1, or None")
+        if decision is not None and decision not in _RULES:
+            raise ArgumentError(f"can't set the decision {decision!r}; choose from {_RULES}")
+        feature_names = _names(feature_names)
+        if feature_names == ():
+            raise ArgumentError("feature_names is empty; name each input column, or pass None")
+        are_integers, texts = False, None
+        if labels is not None:
+            are_integers, texts, label_dtype = _spell_labels(labels)
         # Choosing "auto" outright would override FWDPROP_ENGINE.
         chosen = None if engine == "auto" else engine
-        self._make(model, (chosen, threads or 0, *map(_names, file_options)))
+        rule = -1 if decision is None else _DECISIONS.index(decision)
+        options = (chosen, threads or 0, rule, are_integers, texts, feature_names)
+        self._make(model, (*options, *map(_names, file_options)))
         self._engine, self._threads, self._label_dtype = engine, threads, label_dtype
-        self._parameter_count, self._isa, decision, labels, self._inputs, self._outputs = (
-            self._describe()
-        )
-        self._decision = _DECISIONS[decision]
-        self._labels = np.array(labels, label_dtype) if labels else None
+        self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
+        self._feature_names = names or None
+        self._has_names = bool(names) or any(width == 1 for _, width in self._inputs)
+
+        rule, is_known, own_labels = self._describe_classes()
+        self._decision = _DECISIONS[rule] if is_known else None
+        self._lacks_decision = not is_known and _DECISIONS[rule] != "none"
+        self._labels = np.array(own_labels, label_dtype) if own_labels else None
         self._labels_by_class = None
         if self._labels is not None:
             self._labels.flags.writeable = False
-            is_multilabel = self._decision != "argmax" and self.output_width > 1
-            are_classes = self._labels.dtype == np.int64 and labels == tuple(range(len(labels)))
-            self._labels_by_class = None if is_multilabel or are_classes else self._labels
-        self._feature_names = _names(feature_names)
-        if self._feature_names is not None and len(self._feature_names) != self.input_width:
-            raise ArgumentError(
-                f"there are {len(self._feature_names)} feature names for {self.input_width} inputs"
-            )
+            is_multilabel = self._decision in ("threshold", "sign") and self.output_width > 1
+            are_classes = own_labels == tuple(range(len(own_labels)))
+            if not is_multilabel and not (are_classes and self._labels.dtype == np.int64):
+                self._labels_by_class = self._labels
 
     def predict(self, x: ArrayLike) -> Any:
         """Return each row's label, as scikit-learn's `predict` does.
 
         A classifier without labels gives class numbers, and a multilabel one 0 or 1 for each
         column. A regressor gives its outputs, 1-D if it has only one. One 1-D row gives one
-        result. A row whose output is NaN has no class, and raises `ArgumentError`.
+        result. A row whose output is NaN has no class, and raises `ArgumentError`. So does a
+        network whose `decision` is None.
         """
         if self._decision == "none":
             y = self(x)
             return y[..., 0][()] if y.shape[-1] == 1 else y
+        if self._lacks_decision:
+            raise ArgumentError(
+                f"nothing says whether the {self.output_width} outputs are scores of classes; make "
+                'the network with decision="argmax" for a classifier\'s raw scores, or with '
+                'decision="none" for a regressor'
+            )
         classes = self._classify(x)
-        return classes[()] if self._labels_by_class is None else self._labels_by_class[classes]
+        labels = self._labels_by_class
+        if labels is None:
+            return classes[()]
+        if labels.dtype == classes.dtype and classes.ndim > 0:
+            # In place: for a tiny network, a second array would cost as much as the call.
+            return labels.take(classes, out=classes, mode="clip")
+        return labels.take(classes)
 
     def trace(self, x: ArrayLike) -> Trace:
         """Run the network, and keep every step's result before and after its activation."""
-        arrays = self._trace(as_floats(self._in_column_order(x), "x"))
+        arrays = self._trace(to_float32(as_reals(x, "x", self._positions_of)))
         steps = self.steps
         return Trace(map(Stage, steps, arrays, arrays[len(steps) :]))
 
@@ -153,13 +177,13 @@ class Network(NetworkBase):
         return self._labels
 
     @property
-    def decision(self) -> Decision:
-        """How `predict` turns outputs into classes."""
+    def decision(self) -> Decision | None:
+        """How `predict` finds classes, or None if that is unknown and it raises."""
         return self._decision
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
-        """The columns that a data frame must have."""
+        """The columns that a table must have."""
         return self._feature_names
 
     @property
@@ -189,28 +213,40 @@ class Network(NetworkBase):
             "engine": self._engine,
             "threads": self._threads,
             "label_dtype": self._label_dtype,
-            "feature_names": self._feature_names,
         }
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._open(**state)
 
-    def _in_column_order(self, x: Any) -> Any:
-        if self._feature_names is not None:
-            return in_column_order(x, self._feature_names, must_match=True)
-        # A model exported from a data frame has an input for each column.
-        if len(self._inputs) > 1 and len(self._inputs) == self.input_width:
-            return in_column_order(x, [name for name, _ in self._inputs], must_match=False)
-        return x
+    def _positions_of(self, names: Sequence[Any]) -> list[int] | None:
+        """Where the inputs are among a table's columns, or None to read them all in order."""
+        if not self._has_names:
+            return None
+        kinds = set(map(type, names))
+        if kinds == {str}:
+            return self._match_columns(tuple(names))
+        # Numbers, such as pandas' default, are names only if the model has them too.
+        if not any(issubclass(kind, (str, bytes, tuple)) for kind in kinds):
+            own = self._feature_names or self.inputs
+            if set(map(str, names)).isdisjoint(own):
+                return None
+        spellings = [names]
+        if kinds == {tuple}:  # a MultiIndex, of which any level may hold the names
+            spellings += zip(*names, strict=False)
+        found = self._match_columns(tuple(_text(name) for each in spellings for name in each))
+        positions = found and [position % len(names) for position in found]
+        if positions and len(set(positions)) < len(positions):
+            raise ArgumentError("a column has the names of two inputs; keep one level of names")
+        return positions
 
     def _run_converted(self, x: Any, out: Floats | None, of_classes: bool) -> NDArray[Any]:
         """The extension calls this with input that it can't read as it is."""
         source: NDArray[Any] | Source
-        if type(x) is not np.ndarray:
-            source = open_source(self._in_column_order(x))
+        if type(x) is not np.ndarray or x.dtype.names:
+            source = open_source(x, "x", self._positions_of)
         else:
-            source = Source(x, x.__getitem__) if x.ndim > 1 else as_floats(x, "x")
+            source = Source(x, x.__getitem__) if x.ndim > 1 else to_float32(x)
         if not isinstance(source, Source):
             return self._classify(source) if of_classes else self(source, out)
         result = self._result_for(source.array, out, of_classes)
@@ -230,6 +266,9 @@ def load(
     threads: int | None = None,
     *,
     layers: Names = None,
+    feature_names: Names = None,
+    labels: Iterable[Any] | None = None,
+    decision: Decision | None = None,
 ) -> Network:
     """Load an ONNX, safetensors or JSON model from a path, or from the bytes of such a file.
 
@@ -240,17 +279,28 @@ def load(
         engine: "blas", "fused", or "auto" to choose for each call.
         threads: The most that one call may use; by default, the CPUs that the process may use.
         layers: For safetensors, the layers from input to output, such as "fc1" for "fc1.weight".
+        feature_names, labels, decision: As for `Network`. Each replaces what the file says.
     """
     model = bytes(path) if isinstance(path, (bytearray, memoryview)) else path
+    file_options = outputs, activations, layers
+    return network_of(model, engine, threads, decision, labels, feature_names, file_options)
+
+
+def network_of(model: Model, *options: Any) -> Network:
+    """Make a network from the arguments of `Network._open`."""
     net = Network.__new__(Network)
-    net._open(model, engine, threads, (outputs, activations, layers))
+    net._open(model, *options)
     return net
+
+
+def _text(name: Any) -> str:
+    return name.decode(errors="replace") if isinstance(name, bytes) else str(name)
 
 
 def _names(names: Names) -> tuple[str, ...] | None:
     if names is None:
         return None
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+    return (names,) if isinstance(names, str) else tuple(map(_text, names))
 
 
 def _column_ranges(ports: tuple[tuple[str, int], ...]) -> dict[str, slice]:
@@ -262,13 +312,14 @@ def _column_ranges(ports: tuple[tuple[str, int], ...]) -> dict[str, slice]:
     return ranges
 
 
-def _set_labels(builder: Builder, labels: Iterable[Any]) -> str:
-    """Give the builder the labels, and return the dtype that restores their own type."""
+def _spell_labels(labels: Iterable[Any]) -> tuple[bool, tuple[str, ...], str]:
+    """Return whether they are integers, their texts, and the dtype that restores their own type."""
     values = list(labels)
     if all(isinstance(value, str) for value in values):
-        builder.set_labels(False, tuple(values))
+        are_integers, texts = False, tuple(values)
     elif all(isinstance(value, (numbers.Real, np.bool_)) and value % 1 == 0 for value in values):
-        builder.set_labels(True, tuple(str(int(value)) for value in values))
+        are_integers, texts = True, tuple(str(int(value)) for value in values)
     else:
         raise ArgumentError(f"labels must be all whole numbers or all text, not {values[:5]}")
-    return (labels if isinstance(labels, np.ndarray) else np.array(values)).dtype.str
+    dtype = (labels if isinstance(labels, np.ndarray) else np.array(values)).dtype
+    return are_integers, texts, dtype.str

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ._constants import rounded
 from ._errors import ArgumentError, UnsupportedError
-from ._layers import Activation, Complement, Dense, Elementwise, Layer
-from ._network import Decision, Engine, Network
+from ._layers import Activation, Complement, Dense, Elementwise, Layer, builder_of
+from ._network import Decision, Engine, Network, network_of
 
 
 def from_sklearn(estimator: Any, engine: Engine = "auto", threads: int | None = None) -> Network:
@@ -22,7 +23,8 @@ def from_sklearn(estimator: Any, engine: Engine = "auto", threads: int | None = 
         name = type(parts[-1] if parts else estimator).__name__
         raise UnsupportedError(f"can't convert {name}: it is not an MLPClassifier or MLPRegressor")
     *scalers, mlp = parts
-    layers = [layer for scaler in scalers for layer in _scaler_layers(scaler)]
+    scaling = [(scaler, layer) for scaler in scalers for layer in _scaler_layers(scaler)]
+    layers = [layer for _, layer in scaling]
     _check_fitted(mlp, "coefs_")
     activations = [mlp.activation] * (len(mlp.coefs_) - 1) + [mlp.out_activation_]
     layers += map(Dense, mlp.coefs_, mlp.intercepts_, activations)
@@ -38,7 +40,10 @@ def from_sklearn(estimator: Any, engine: Engine = "auto", threads: int | None = 
     elif mlp.out_activation_ == "logistic":
         decision = "threshold"
     names = getattr(parts[0], "feature_names_in_", None)
-    return Network(layers, engine, threads, labels=labels, decision=decision, feature_names=names)
+    origins = [type(scaler).__name__ for scaler, _ in scaling]
+    origins += [f"layer {i} of {type(mlp).__name__}" for i in range(len(layers) - len(scaling))]
+    builder = builder_of(layers, origins=origins)
+    return network_of(builder, engine, threads, decision, labels, names)
 
 
 def _class_name(part: Any) -> str | None:
@@ -61,6 +66,11 @@ def _check_fitted(part: Any, attribute: str) -> None:
         raise ArgumentError(f"can't convert {type(part).__name__}: it is not fitted")
 
 
+def _scaling(factors: Any, name: str) -> Layer:
+    """A tiny factor is no decayed weight: it belongs to a column of huge values."""
+    return Elementwise("mul", rounded(factors, name, "any"))
+
+
 def _scaler_layers(scaler: Any) -> Iterator[Layer]:
     name = _class_name(scaler)
     if name == "Normalizer":
@@ -75,7 +85,7 @@ def _scaler_layers(scaler: Any) -> Iterator[Layer]:
     # The subtraction comes first and alone: merged into a product, it would cancel badly.
     if name == "MinMaxScaler":
         yield Elementwise("sub", scaler.data_min_)
-        yield Elementwise("mul", scaler.scale_)
+        yield _scaling(scaler.scale_, f"scale_ of {name}")
         if scaler.feature_range[0] != 0:
             yield Elementwise("add", scaler.feature_range[0])
     else:
@@ -84,7 +94,7 @@ def _scaler_layers(scaler: Any) -> Iterator[Layer]:
         if name == "RobustScaler" and scaler.with_centering:
             yield Elementwise("sub", scaler.center_)
         if scaler.scale_ is not None:
-            yield Elementwise("mul", 1 / scaler.scale_)
+            yield _scaling(1 / scaler.scale_, f"1 / scale_ of {name}")
     if getattr(scaler, "clip", False):
         low, high = getattr(scaler, "feature_range", (-1, 1))
         yield Activation(f"clip:{float(low)}:{float(high)}")

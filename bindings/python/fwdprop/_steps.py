@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._inputs import Floats
+from ._arrays import Floats
 
 
 class Step(NamedTuple):
     """One step of a network: Z comes from earlier values, then A = activation(Z)."""
 
     kind: str
-    """"dense", "activation", "layer_norm", "sub", "mul", "concat", ..."""
+    """"dense", "grouped_dense", "lookup", "activation", "layer_norm", "mul", "concat", ..."""
     activation: str
     width: int
     sources: tuple[int, ...]
     """The values that it reads: 0 is the input, and i + 1 is the A of `steps[i]`."""
     weights: Floats | None
-    """A dense step's read-only (inputs, outputs) weights."""
+    """The read-only (inputs, outputs) weights of a "dense" step, and None for other kinds."""
     bias: Floats | None
 
     def __repr__(self) -> str:

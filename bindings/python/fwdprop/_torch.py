@@ -3,40 +3,89 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ._constants import rounded
 from ._errors import UnsupportedError
-from ._layers import Activation, Dense, Elementwise, Layer, LayerNorm
-from ._network import Engine, Network
+from ._layers import Activation, Dense, Elementwise, Layer, LayerNorm, builder_of, first_width
+from ._network import Decision, Engine, Names, Network, network_of
 
 
-def from_torch(model: Any, engine: Engine = "auto", threads: int | None = None) -> Network:
+def from_torch(
+    model: Any,
+    engine: Engine = "auto",
+    threads: int | None = None,
+    *,
+    feature_names: Names = None,
+    labels: Iterable[Any] | None = None,
+    decision: Decision | None = None,
+) -> Network:
     """Convert an `nn.Sequential` of linear layers, activations and normalisations.
 
-    The network computes what `model` does on (rows, features) input. Any other module, a
-    subclass, a forward hook, or a Dropout or BatchNorm1d in training mode raises
-    `UnsupportedError` with the module's name.
+    The network computes what `model` does on (rows, features) input, or on more axes if `model`
+    flattens them. Any other module, a subclass, a forward hook, or a Dropout or BatchNorm1d in
+    training mode raises `UnsupportedError` with the module's name. The keywords are `Network`'s.
     """
-    return Network(list(_layers_of(model, "model")), engine, threads)
+    parts = list(_parts_of(model, "model"))
+    _check_axes(parts)
+    layers = [layer for part in parts for layer in part.layers]
+    builder = builder_of(layers, origins=[part.origin for part in parts for _ in part.layers])
+    return network_of(builder, engine, threads, decision, labels, feature_names)
+
+
+class _Part(NamedTuple):
+    """A module that is no container."""
+
+    origin: str
+    kind: str
+    module: Any
+    layers: list[Layer]
 
 
 class _Refusal(Exception):
     """Why a module can't be converted."""
 
 
-def _layers_of(module: Any, path: str) -> Iterator[Layer]:
+def _parts_of(module: Any, path: str) -> Iterator[_Part]:
     name = type(module).__name__
+    origin = f"{path} ({name})"
     try:
         _check_plain(module)
         if name != "Sequential":
-            yield from _CONVERTERS[name](module)
+            yield _Part(origin, name, module, _CONVERTERS[name](module))
             return
-    except _Refusal as reason:
-        raise UnsupportedError(f"can't convert {path} ({name}): {reason}") from None
+    except (_Refusal, UnsupportedError) as reason:
+        raise UnsupportedError(f"can't convert {origin}: {reason}") from None
     # Unlike named_children(), iteration repeats a module that is used twice.
     for index, child in enumerate(module):
-        yield from _layers_of(child, f"{path}[{index}]")
+        yield from _parts_of(child, f"{path}[{index}]")
+
+
+def _check_axes(parts: list[_Part]) -> None:
+    """Before a Flatten, rows have axes that we can't see. A module that works along one of them is
+    right only if that axis must be the whole row."""
+    end = next((index for index, part in enumerate(parts) if part.kind == "Flatten"), 0)
+    last_is_whole = any(part.kind in ("Linear", "LayerNorm") for part in parts[:end])
+    flat_width = _first_width(parts[end:])
+    for part in reversed(parts[:end]):
+        is_right = True
+        if part.kind in ("Softmax", "LogSoftmax"):
+            is_right = last_is_whole and part.module.dim == -1
+        elif (width := _first_width([part])) is not None:
+            is_right = flat_width in (None, getattr(part.module, "out_features", width))
+            flat_width = None
+        if not is_right:
+            raise UnsupportedError(
+                f"can't convert {part.origin}: before Flatten, it works along an axis whose place "
+                "in the row is unknown; export the model to ONNX and load that"
+            )
+
+
+def _first_width(parts: list[_Part]) -> int | None:
+    return first_width(layer for part in parts for layer in part.layers)
 
 
 def _check_plain(module: Any) -> None:
@@ -65,6 +114,10 @@ def _on_cpu(tensor: Any) -> Any:
 
 def _activation(name: str, *parameters: float) -> Activation:
     return Activation(":".join([name, *(str(float(value)) for value in parameters)]))
+
+
+def _with_factor(name: str, factor: float) -> list[Layer]:
+    return [_activation(name, rounded(np.array([factor]), "its factor").item())]
 
 
 def _rescaled(name: str, factor: float) -> list[Layer]:
@@ -136,9 +189,9 @@ _CONVERTERS: dict[str, Callable[[Any], list[Layer]]] = {
     "Softsign": _named("softsign"),
     "Hardsigmoid": _named("hard_sigmoid"),
     "Hardswish": _named("hard_swish"),
-    "LeakyReLU": lambda m: [_activation("leaky_relu", m.negative_slope)],
+    "LeakyReLU": lambda m: _with_factor("leaky_relu", m.negative_slope),
     "PReLU": lambda m: [Elementwise("prelu", _on_cpu(m.weight))],
-    "ELU": lambda m: [_activation("elu", m.alpha)],
+    "ELU": lambda m: _with_factor("elu", m.alpha),
     "GELU": lambda m: [Activation("gelu_tanh" if m.approximate == "tanh" else "gelu")],
     "Hardtanh": lambda m: [_activation("clip", m.min_val, m.max_val)],
     "Softplus": _softplus,

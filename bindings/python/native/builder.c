@@ -115,31 +115,6 @@ static PyObject *add_complement(builder_object *self, PyObject *unused) {
     return none_or_raise(fp_builder_add_complement(self->builder));
 }
 
-static PyObject *set_decision(builder_object *self, PyObject *args) {
-    int decision = 0;
-    if (!PyArg_ParseTuple(args, "i", &decision)) {
-        return NULL;
-    }
-    return none_or_raise(fp_builder_set_decision(self->builder, (fp_decision)decision));
-}
-
-static PyObject *set_labels(builder_object *self, PyObject *args) {
-    int are_integers = 0;
-    PyObject *tuple = NULL;
-    if (!PyArg_ParseTuple(args, "pO!", &are_integers, &PyTuple_Type, &tuple)) {
-        return NULL;
-    }
-    const char **labels = texts_of(tuple);
-    if (labels == NULL) {
-        return NULL;
-    }
-    const fp_label_kind kind = are_integers ? FWDPROP_LABELS_INTEGER : FWDPROP_LABELS_TEXT;
-    const fp_status status =
-        fp_builder_set_labels(self->builder, kind, labels, (size_t)PyTuple_Size(tuple));
-    PyMem_Free(labels);
-    return none_or_raise(status);
-}
-
 static PyMethodDef methods[] = {
     {"add_dense", (PyCFunction)add_dense, METH_VARARGS, NULL},
     {"add_activation", (PyCFunction)add_activation, METH_VARARGS, NULL},
@@ -147,8 +122,6 @@ static PyMethodDef methods[] = {
     {"add_min_max", (PyCFunction)add_min_max, METH_VARARGS, NULL},
     {"add_layer_norm", (PyCFunction)add_layer_norm, METH_VARARGS, NULL},
     {"add_complement", (PyCFunction)add_complement, METH_NOARGS, NULL},
-    {"set_decision", (PyCFunction)set_decision, METH_VARARGS, NULL},
-    {"set_labels", (PyCFunction)set_labels, METH_VARARGS, NULL},
     {0},
 };
 

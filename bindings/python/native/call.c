@@ -119,15 +119,21 @@ static bool fill(const network_object *self, const matrix *x, PyArrayObject *res
     return matrix_view(result, &y) && run_forward(self, x, &y);
 }
 
-/* NumPy would drop the masks of masked arrays in a list. */
-static bool is_plain_sequence(PyObject *x) {
+/* Whether it nests only numbers and bare arrays. NumPy would drop the names and masks of others. */
+static bool is_plain(PyObject *x, int depth) {
+    if (PyFloat_CheckExact(x) || PyLong_CheckExact(x) || PyBool_Check(x) ||
+        PyArray_IsScalar(x, Number)) {
+        return true;
+    }
+    if (PyArray_CheckExact(x)) {
+        return PyArray_ISNUMBER((PyArrayObject *)x);
+    }
     const bool is_list = PyList_CheckExact(x);
-    if (!is_list && !PyTuple_CheckExact(x)) {
+    if ((!is_list && !PyTuple_CheckExact(x)) || depth == NPY_MAXDIMS) {
         return false;
     }
     for (Py_ssize_t i = 0; i < Py_SIZE(x); i++) {
-        PyObject *item = is_list ? PyList_GetItem(x, i) : PyTuple_GetItem(x, i);
-        if (!PyFloat_CheckExact(item) && !PyArray_CheckExact(item) && PyArray_Check(item)) {
+        if (!is_plain(is_list ? PyList_GetItem(x, i) : PyTuple_GetItem(x, i), depth + 1)) {
             return false;
         }
     }
@@ -136,7 +142,7 @@ static bool is_plain_sequence(PyObject *x) {
 
 static PyObject *run(network_object *self, PyObject *x, PyObject *out, bool of_classes,
                      npy_intp first_row) {
-    const bool is_sequence = !PyArray_CheckExact(x) && is_plain_sequence(x);
+    const bool is_sequence = !PyArray_CheckExact(x) && is_plain(x, 0);
     PyObject *input = is_sequence ? PyArray_FromAny(x, NULL, 0, 0, 0, NULL) : Py_NewRef(x);
     if (input == NULL) {
         return NULL;
@@ -229,7 +235,8 @@ PyObject *network_classify(network_object *self, PyObject *args) {
         return NULL;
     }
     if (self->prediction_width == 0) {
-        return raise_formatted(FWDPROP_ERROR_ARGUMENT, "the network is not a classifier");
+        /* Only the library knows why there are no classes. */
+        return raise_last_error(fp_classify(self->net, NULL, NULL, 0, 0, 0, NULL, NULL));
     }
     return run(self, x, Py_None, true, first_row);
 }

@@ -34,15 +34,69 @@ static PyObject *ports(network_object *self, fp_side side) {
     return tuple_of(self, port, side, fp_network_port_count(self->net, side));
 }
 
+static PyObject *feature_name(network_object *self, size_t unused, size_t column) {
+    (void)unused;
+    return text_of(fp_network_feature_name(self->net, column));
+}
+
 PyObject *network_describe(network_object *self, PyObject *unused) {
     (void)unused;
     if (!network_is_ready(self)) {
         return NULL;
     }
-    return Py_BuildValue("nsiNNN", (Py_ssize_t)fp_network_parameter_count(self->net),
-                         fp_network_isa(self->net), (int)fp_network_decision(self->net),
-                         tuple_of(self, label, 0, fp_network_label_count(self->net)),
-                         ports(self, FWDPROP_INPUT), ports(self, FWDPROP_OUTPUT));
+    const bool has_names = fp_network_feature_name(self->net, 0) != NULL;
+    return Py_BuildValue("nsNNN", (Py_ssize_t)fp_network_parameter_count(self->net),
+                         fp_network_isa(self->net), ports(self, FWDPROP_INPUT),
+                         ports(self, FWDPROP_OUTPUT),
+                         tuple_of(self, feature_name, 0, has_names ? (size_t)self->input_width : 0));
+}
+
+PyObject *network_describe_classes(network_object *self, PyObject *unused) {
+    (void)unused;
+    if (!network_is_ready(self)) {
+        return NULL;
+    }
+    return Py_BuildValue("iiN", (int)fp_network_decision(self->net),
+                         fp_network_decision_is_known(self->net),
+                         tuple_of(self, label, 0, fp_network_label_count(self->net)));
+}
+
+/* None if they are all `count` columns in order. */
+static PyObject *list_of_positions(const size_t *positions, npy_intp width, npy_intp count) {
+    bool is_in_order = width == count;
+    for (npy_intp i = 0; i < width; i++) {
+        is_in_order = is_in_order && positions[i] == (size_t)i;
+    }
+    if (is_in_order) {
+        Py_RETURN_NONE;
+    }
+    PyObject *list = PyList_New(width);
+    for (npy_intp i = 0; i < width && list != NULL; i++) {
+        PyObject *item = PyLong_FromSize_t(positions[i]);
+        if (item == NULL || PyList_SetItem(list, i, item) < 0) {
+            Py_CLEAR(list);
+        }
+    }
+    return list;
+}
+
+PyObject *network_match_columns(network_object *self, PyObject *names) {
+    const Py_ssize_t count = network_is_ready(self) ? PyTuple_Size(names) : -1;
+    const char **columns = count < 0 ? NULL : texts_of(names);
+    if (columns == NULL) {
+        return NULL;
+    }
+    size_t *positions = PyMem_Calloc((size_t)self->input_width, sizeof *positions);
+    PyObject *result = NULL;
+    int by_name = 0;
+    if (positions == NULL) {
+        PyErr_NoMemory();
+    } else if (succeeded(fp_network_match_columns(self->net, columns, (size_t)count, positions, &by_name))) {
+        result = by_name ? list_of_positions(positions, self->input_width, count) : Py_NewRef(Py_None);
+    }
+    PyMem_Free(positions);
+    PyMem_Free(columns);
+    return result;
 }
 
 /* A read-only array over the network's own memory, which it keeps alive. */

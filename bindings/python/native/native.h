@@ -73,6 +73,8 @@ const char **texts_of(PyObject *tuple);
 /* Each returns false or NULL, with an exception, if the network was never built or loaded. */
 bool network_is_ready(const network_object *self);
 PyObject *network_describe(network_object *self, PyObject *unused);
+PyObject *network_describe_classes(network_object *self, PyObject *unused);
+PyObject *network_match_columns(network_object *self, PyObject *names);
 PyObject *network_steps(network_object *self, PyObject *unused);
 PyObject *network_plan(network_object *self, PyObject *args);
 PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords);

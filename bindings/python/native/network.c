@@ -19,18 +19,34 @@ static bool set_names(fp_options *options, names_setter *set, PyObject *tuple) {
     return is_set;
 }
 
-/* From (engine, threads[, outputs, activations, layers]); None and 0 leave the default. */
+static fp_status set_text_labels(fp_options *options, const char *const *labels, size_t count) {
+    return fp_options_set_labels(options, FWDPROP_LABELS_TEXT, labels, count);
+}
+
+static fp_status set_integer_labels(fp_options *options, const char *const *labels, size_t count) {
+    return fp_options_set_labels(options, FWDPROP_LABELS_INTEGER, labels, count);
+}
+
+/* From (engine, threads, decision, labels are integers, labels, feature names[, outputs,
+ * activations, layers]). None, 0 threads and the decision -1 leave the default. */
 static fp_options *options_of(PyObject *tuple) {
     const char *engine = NULL;
     Py_ssize_t threads = 0;
+    int decision = 0;
+    int are_integers = 0;
+    PyObject *labels = NULL;
+    PyObject *feature_names = NULL;
     PyObject *outputs = NULL;
     PyObject *activations = NULL;
     PyObject *layers = NULL;
     fp_options *options = NULL;
-    if (PyArg_ParseTuple(tuple, "zn|OOO", &engine, &threads, &outputs, &activations, &layers) &&
+    if (PyArg_ParseTuple(tuple, "znipOO|OOO", &engine, &threads, &decision, &are_integers, &labels, &feature_names, &outputs, &activations, &layers) &&
         succeeded(fp_options_create(&options)) &&
         (engine == NULL || succeeded(fp_options_set_engine(options, engine))) &&
         (threads == 0 || succeeded(fp_options_set_threads(options, (size_t)threads))) &&
+        (decision < 0 || succeeded(fp_options_set_decision(options, (fp_decision)decision))) &&
+        set_names(options, are_integers ? set_integer_labels : set_text_labels, labels) &&
+        set_names(options, fp_options_set_feature_names, feature_names) &&
         set_names(options, fp_options_set_outputs, outputs) &&
         set_names(options, fp_options_set_activations, activations) &&
         set_names(options, fp_options_set_layers, layers)) {
@@ -56,7 +72,7 @@ static PyObject *adopt(network_object *self, fp_status status, fp_network *net) 
     self->input_width = (npy_intp)fp_network_input_width(net);
     self->output_width = (npy_intp)fp_network_output_width(net);
     self->prediction_width = (npy_intp)fp_network_prediction_width(net);
-    self->row_work = (npy_intp)(fp_network_parameter_count(net) + VALUE_WORK * values);
+    self->row_work = (npy_intp)(fp_network_operation_count(net) + VALUE_WORK * values);
     self->quick_rows = QUICK_WORK / self->row_work;
     Py_RETURN_NONE;
 }
@@ -148,6 +164,8 @@ static PyMethodDef methods[] = {
      "to_bytes($self, /)\n--\n\nReturn the network as standard ONNX, which `load` accepts."},
     {"_make", (PyCFunction)network_make, METH_VARARGS, NULL},
     {"_describe", (PyCFunction)network_describe, METH_NOARGS, NULL},
+    {"_describe_classes", (PyCFunction)network_describe_classes, METH_NOARGS, NULL},
+    {"_match_columns", (PyCFunction)network_match_columns, METH_O, NULL},
     {"_steps", (PyCFunction)network_steps, METH_NOARGS, NULL},
     {"_plan", (PyCFunction)network_plan, METH_VARARGS, NULL},
     {"_classify", (PyCFunction)network_classify, METH_VARARGS, NULL},

@@ -15,22 +15,19 @@ typedef struct {
 
 static npy_intp floats_to_convert(const matrix *x) { return x->type == NPY_FLOAT32 ? 0 : x->width; }
 
-/* Any conversion goes to the start of the chunk's buffer. */
-static fp_status forward(const call *self, const chunk *part, const matrix *y) {
-    matrix x = matrix_rows(*self->x, part->first, part->count);
-    if (x.type != NPY_FLOAT32) {
-        x = matrix_convert(&x, part->buffer);
-    }
-    const npy_intp size = sizeof(float);
-    return fp_forward_strided(self->network->net, part->workspace, (const float *)x.data,
-                              x.row_stride / size, x.column_stride / size, (size_t)x.rows,
-                              (float *)y->data, y->row_stride / size, y->column_stride / size);
+static matrix floats_of(const call *self, const chunk *part) {
+    const matrix x = matrix_rows(*self->x, part->first, part->count);
+    return x.type == NPY_FLOAT32 ? x : matrix_convert(&x, part->buffer);
 }
 
 static fp_status forward_chunk(void *context, const chunk *part) {
     const call *self = context;
+    const matrix x = floats_of(self, part);
     const matrix y = matrix_rows(*self->y, part->first, part->count);
-    return forward(self, part, &y);
+    const npy_intp size = sizeof(float);
+    return fp_forward_strided(self->network->net, part->workspace, (const float *)x.data,
+                              x.row_stride / size, x.column_stride / size, (size_t)x.rows,
+                              (float *)y.data, y.row_stride / size, y.column_stride / size);
 }
 
 bool run_forward(const network_object *self, const matrix *x, const matrix *y) {
@@ -38,38 +35,42 @@ bool run_forward(const network_object *self, const matrix *x, const matrix *y) {
     return job_run(&(job){self, x->rows, floats_to_convert(x), forward_chunk, &context});
 }
 
-/* The buffer holds any converted input, then the outputs, then the classes. */
+/* With one chain of ORs, this would cost a third as much as a tiny network does. */
+static bool has_negative(const int64_t *values, npy_intp count) {
+    enum { CHAINS = 16 };
+    int64_t chains[CHAINS] = {0};
+    const npy_intp whole = count - count % CHAINS;
+    for (npy_intp i = 0; i < whole; i += CHAINS) {
+        for (int j = 0; j < CHAINS; j++) {
+            chains[j] |= values[i + j];
+        }
+    }
+    int64_t signs = 0;
+    for (int j = 0; j < CHAINS; j++) {
+        signs |= chains[j] | (whole + j < count ? values[whole + j] : 0);
+    }
+    return signs < 0;
+}
+
 static fp_status classify_chunk(void *context, const chunk *part) {
     call *self = context;
     const network_object *network = self->network;
-    float *outputs = part->buffer + part->count * floats_to_convert(self->x);
-    int32_t *classes = (int32_t *)(outputs + part->count * network->output_width);
-    const matrix y = matrix_of_floats(outputs, part->count, network->output_width);
-    fp_status status = forward(self, part, &y);
-    if (status == FWDPROP_OK) {
-        status = fp_decide(network->net, outputs, (size_t)part->count, classes);
-    }
-    if (status != FWDPROP_OK) {
-        return status;
-    }
-    int64_t *out = self->classes + part->first * network->prediction_width;
-    const npy_intp count = part->count * network->prediction_width;
-    int32_t signs = 0;
-    for (npy_intp i = 0; i < count; i++) {
-        out[i] = classes[i];
-        signs |= classes[i];
-    }
-    if (signs < 0) {
+    const matrix x = floats_of(self, part);
+    int64_t *classes = self->classes + part->first * network->prediction_width;
+    const npy_intp size = sizeof(float);
+    const fp_status status =
+        fp_classify(network->net, part->workspace, (const float *)x.data, x.row_stride / size,
+                    x.column_stride / size, (size_t)x.rows, NULL, classes);
+    if (status == FWDPROP_OK && has_negative(classes, part->count * network->prediction_width)) {
         self->has_nan = true;
     }
-    return FWDPROP_OK;
+    return status;
 }
 
 bool run_classify(const network_object *self, const matrix *x, int64_t *classes,
                   npy_intp first_row) {
     call context = {self, x, .classes = classes};
-    const npy_intp row_floats = floats_to_convert(x) + self->output_width + self->prediction_width;
-    if (!job_run(&(job){self, x->rows, row_floats, classify_chunk, &context})) {
+    if (!job_run(&(job){self, x->rows, floats_to_convert(x), classify_chunk, &context})) {
         return false;
     }
     if (context.has_nan) {

@@ -1,3 +1,4 @@
+import itertools
 import re
 from pathlib import Path
 
@@ -95,6 +96,85 @@ def changed(change):
 def test_refusals(module, cause):
     with pytest.raises(fwdprop.UnsupportedError, match=rf"model\[1\] .*{cause}"):
         fwdprop.from_torch(nn.Sequential(nn.Linear(2, 2), module))
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        nn.Softmax(-1),
+        nn.LogSoftmax(1),
+        nn.LayerNorm(4),
+        nn.BatchNorm1d(3),
+        nn.PReLU(3),
+        nn.Linear(4, 4),
+    ],
+    ids=repr,
+)
+def test_a_module_along_an_unseen_axis_is_refused(module):
+    model = nn.Sequential(module, nn.ReLU(), nn.Sequential(nn.Flatten()), nn.Linear(12, 2)).eval()
+    assert model(torch.ones(5, 3, 4)).shape == (5, 2)
+    with pytest.raises(fwdprop.UnsupportedError, match=r"model\[0\] .*before Flatten"):
+        fwdprop.from_torch(model)
+
+
+def test_modules_before_flatten_that_need_the_whole_row():
+    model = nn.Sequential(nn.Tanh(), nn.Linear(4, 3), nn.Softmax(-1), nn.Flatten(), nn.Linear(3, 2))
+    assert_same_function(model, torch.randn(5, 4))
+    assert_same_function(model, torch.randn(5, 1, 4))
+
+
+def test_every_short_chain_is_right_or_refused():
+    torch.manual_seed(0)
+    modules = [nn.Flatten(), nn.Softmax(-1), nn.Softmax(1), nn.PReLU(), nn.BatchNorm1d(1)]
+    for width in (2, 4):
+        modules += [
+            nn.Linear(width, 2),
+            nn.LayerNorm(width),
+            nn.BatchNorm1d(width),
+            nn.PReLU(width),
+        ]
+    for parameter in nn.Sequential(*modules).parameters():
+        nn.init.normal_(parameter)
+    compared = 0
+    for chain in itertools.product(modules, repeat=3):
+        model = nn.Sequential(*chain).eval()
+        thin_shapes = [(3, 1, 4), (3, 4, 1)] if modules[0] in chain else []
+        for shape in [(3, 4), (3, 2, 2), (3, 2, 4), *thin_shapes]:
+            x = torch.randn(shape)
+            try:
+                expected = model(x).detach().flatten(1)
+            except (RuntimeError, ValueError):
+                continue
+            try:
+                y = fwdprop.from_torch(model)(x)
+            except fwdprop.Error:
+                continue
+            assert_allclose(y, expected, atol=1e-3, err_msg=f"{model} on {shape}")
+            compared += 1
+    assert compared > 500
+
+
+def test_a_model_beyond_float32_is_refused():
+    model = nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2)).double().eval()
+    model[1].running_mean[0] = 1e45
+    with pytest.raises(fwdprop.UnsupportedError, match=r"model\[1\] .*1e\+45"):
+        fwdprop.from_torch(model)
+    model[0].weight.data[:] = 1e-60
+    with pytest.raises(fwdprop.UnsupportedError, match=r"model\[0\] .*weight.*1e-60"):
+        fwdprop.from_torch(model)
+    with pytest.raises(fwdprop.UnsupportedError, match=r"model\[0\] .*1e\+45"):
+        fwdprop.from_torch(nn.Sequential(nn.ELU(1e45), nn.Linear(2, 2)))
+
+
+def test_predict_is_told_what_the_outputs_are():
+    model, x = nn.Linear(2, 3), torch.randn(9, 2)
+    with pytest.raises(fwdprop.ArgumentError, match="decision="):
+        fwdprop.from_torch(model).predict(x)
+    regressor = fwdprop.from_torch(model, decision="none")
+    assert_allclose(regressor.predict(x), model(x).detach(), atol=1e-5)
+    classifier = fwdprop.from_torch(model, feature_names=["a", "b"], labels=[1, 2, 3])
+    assert_array_equal(classifier.predict(x), model(x).argmax(1) + 1)
+    assert classifier.feature_names == ("a", "b")
 
 
 def test_global_hooks_are_refused():
