@@ -18,7 +18,7 @@ from dask.distributed import Client, LocalCluster
 def score(partition: Any, net: fwdprop.Network, features: list[str]) -> Any:
     x = partition[features]
     columns = {f"output_{index}": column for index, column in enumerate(net(x).T)}
-    if net.decision == "argmax":
+    if net.decision in ("argmax", "computed"):
         columns["label"] = net.predict(x)
     return partition.assign(**columns)
 

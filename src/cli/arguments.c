@@ -26,6 +26,9 @@ enum {
     OUTPUTS,
     ACTIVATIONS,
     LAYERS,
+    DECISION,
+    CLASS_NAMES,
+    FEATURE_NAMES,
     ENGINE
 };
 
@@ -58,6 +61,9 @@ static const struct {
     {OUTPUTS, ALL, "outputs", "LIST", "ONNX: the outputs to compute"},
     {ACTIVATIONS, ALL, "activations", "LIST", "safetensors: each layer's, such as relu,softmax"},
     {LAYERS, ALL, "layers", "LIST", "safetensors: the layers from input to output"},
+    {DECISION, ALL, "decision", "RULE", "argmax, threshold, sign or none: how to get the class"},
+    {CLASS_NAMES, ALL, "class-names", "LIST", "the labels of the classes"},
+    {FEATURE_NAMES, ALL, "feature-names", "LIST", "a name for each input, to find in the header"},
     {ENGINE, ALL, "engine", "NAME", "auto (the default), blas or fused"},
     {'t', ALL, "threads", "N", "the most threads to use (default: all CPUs)"},
     {'h', ALL, "help", NULL, "show this help"},
@@ -83,7 +89,7 @@ void arguments_print_help(void) {
         (void)snprintf(usage, sizeof usage, "--%s %s", known[i].name,
                        known[i].value != NULL ? known[i].value : "");
         const char letter[] = {'-', (char)known[i].key, ',', '\0'};
-        printf("  %3s %-19s %s\n", known[i].key < SCORES ? letter : "", usage, known[i].help);
+        printf("  %3s %-20s %s\n", known[i].key < SCORES ? letter : "", usage, known[i].help);
     }
     printf("\nExit status: 0 on success, 1 on failure, 2 for a mistake in the command line.\n");
 }
@@ -130,25 +136,39 @@ static bool parse_decimal(const char *text, char *mark) {
            FAIL("\"%s\" is neither point nor comma", text);
 }
 
+static bool set_decision(fp_options *options, const char *text) {
+    static const char *const names[] = {[FWDPROP_DECISION_NONE] = "none",
+                                        [FWDPROP_DECISION_ARGMAX] = "argmax",
+                                        [FWDPROP_DECISION_THRESHOLD] = "threshold",
+                                        [FWDPROP_DECISION_SIGN] = "sign"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcmp(text, names[i]) == 0) {
+            return report_status(fp_options_set_decision(options, (fp_decision)i));
+        }
+    }
+    return FAIL("unknown rule \"%s\"; choose argmax, threshold, sign or none", text);
+}
+
+/* Labels are integers if they all can be. */
+static fp_status set_labels(fp_options *options, const char *const *labels, size_t count) {
+    return fp_options_set_labels(options, FWDPROP_LABELS_INTEGER, labels, count) == FWDPROP_OK
+               ? FWDPROP_OK
+               : fp_options_set_labels(options, FWDPROP_LABELS_TEXT, labels, count);
+}
+
 /* Lists for the library, which may each come in several options. */
 typedef struct {
     span_list outputs;
     span_list activations;
     span_list layers;
+    span_list class_names;
+    span_list feature_names;
 } model_lists;
 
 static bool set_names(fp_options *options, const span_list *list,
                       fp_status (*set)(fp_options *, const char *const *, size_t)) {
-    char **names = allocate(list->count, sizeof *names);
-    for (size_t i = 0; i < list->count; i++) {
-        const span name = span_list_at(list, i);
-        names[i] = memcpy(allocate(name.length + 1, 1), name.text, name.length);
-    }
-    const bool ok =
-        list->count == 0 || report_status(set(options, (const char *const *)names, list->count));
-    for (size_t i = 0; i < list->count; i++) {
-        free(names[i]);
-    }
+    const char **names = span_list_strings(list);
+    const bool ok = list->count == 0 || report_status(set(options, names, list->count));
     free(names);
     return ok;
 }
@@ -167,6 +187,12 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
         return append_items(&lists->activations, value);
     case LAYERS:
         return append_items(&lists->layers, value);
+    case CLASS_NAMES:
+        return append_items(&lists->class_names, value);
+    case FEATURE_NAMES:
+        return append_items(&lists->feature_names, value);
+    case DECISION:
+        return set_decision(parsed->options, value);
     case 'd':
         return parse_delimiter(value, &request->delimiter);
     case DECIMAL:
@@ -274,16 +300,19 @@ bool arguments_parse(arguments *parsed, int count, char **words) {
                     parse(parsed, &lists, count, words) &&
                     set_names(parsed->options, &lists.outputs, fp_options_set_outputs) &&
                     set_names(parsed->options, &lists.activations, fp_options_set_activations) &&
-                    set_names(parsed->options, &lists.layers, fp_options_set_layers);
+                    set_names(parsed->options, &lists.layers, fp_options_set_layers) &&
+                    set_names(parsed->options, &lists.class_names, set_labels) &&
+                    set_names(parsed->options, &lists.feature_names, fp_options_set_feature_names);
     span_list_free(&lists.outputs);
     span_list_free(&lists.activations);
     span_list_free(&lists.layers);
+    span_list_free(&lists.class_names);
+    span_list_free(&lists.feature_names);
     return ok;
 }
 
 void arguments_free(arguments *parsed) {
     fp_options_free(parsed->options);
-    span_list_free(&parsed->request.port_names);
     span_list_free(&parsed->request.columns);
     span_list_free(&parsed->request.keep);
 }

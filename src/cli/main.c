@@ -8,15 +8,6 @@
 
 enum { EXIT_USAGE = 2 };
 
-static void describe_inputs(input_request *request, const fp_network *net) {
-    request->width = fp_network_input_width(net);
-    const bool names_each = fp_network_port_count(net, FWDPROP_INPUT) == request->width;
-    for (size_t i = 0; names_each && request->width > 1 && i < request->width; i++) {
-        span_list_append(&request->port_names,
-                         span_of(fp_network_port_name(net, FWDPROP_INPUT, i)));
-    }
-}
-
 static bool execute(arguments *parsed) {
     if (parsed->chosen == COMMAND_HELP) {
         arguments_print_help();
@@ -28,7 +19,8 @@ static bool execute(arguments *parsed) {
     }
     fp_network *net = NULL;
     TRY(report_status(fp_network_load(parsed->model_path, parsed->options, &net)));
-    describe_inputs(&parsed->request, net);
+    parsed->request.net = net;
+    parsed->request.width = fp_network_input_width(net);
     const bool ok = parsed->chosen == COMMAND_RUN     ? command_run(net, parsed)
                     : parsed->chosen == COMMAND_TRACE ? command_trace(net, parsed)
                                                       : command_info(net);

@@ -54,6 +54,17 @@ span span_list_at(const span_list *list, size_t index) {
     return (span){list->bytes.text + start, list->ends[index] - start};
 }
 
+const char **span_list_strings(const span_list *list) {
+    const char **strings = allocate(list->count * (sizeof *strings + 1) + list->bytes.length, 1);
+    char *next = (char *)(strings + list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const span item = span_list_at(list, i);
+        strings[i] = memcpy(next, item.text, item.length);
+        next += item.length + 1;
+    }
+    return strings;
+}
+
 span span_of(const char *string) { return (span){string, strlen(string)}; }
 
 span span_after(span piece, size_t skipped) {

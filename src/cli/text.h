@@ -40,6 +40,8 @@ void span_list_clear(span_list *list);
 void span_list_free(span_list *list);
 /* Valid until the list changes. Past the end, items are empty. */
 span span_list_at(const span_list *list, size_t index);
+/* The items as C strings, all in one block for free(). */
+const char **span_list_strings(const span_list *list);
 
 span span_of(const char *string);
 span span_after(span piece, size_t skipped);

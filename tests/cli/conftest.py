@@ -43,6 +43,12 @@ class Tool:
         (self.folder / name).write_text(json.dumps(description))
         return name
 
+    def onnx(self, graph):
+        onnx = pytest.importorskip("onnx")
+        versions = '<ir_version: 8, opset_import: ["" : 17, "ai.onnx.ml" : 2]>'
+        onnx.save(onnx.parser.parse_model(versions + graph), self.folder / "m.onnx")
+        return "m.onnx"
+
     def identity(self, width, **description):
         """A model that gives back its input, so that the output shows what was read."""
         return self.model(layers=[{"weights": np.eye(width).tolist()}], **description)

@@ -33,6 +33,7 @@ def stage(trace, title):
         ("run m --dot", "--dot is not an option of this command"),
         ("run m --threads -1", "--threads"),
         ("run m --engine steam", "steam"),
+        ("run m --decision largest", "choose argmax"),
         ("run m -c a,,b", "empty item"),
         ("run m -k 1 -o y.npy", "need CSV output"),
     ],
@@ -78,11 +79,8 @@ def test_safetensors_options(tool):
 
 
 def test_onnx_ports_are_chosen_and_found_by_name(tool):
-    onnx = pytest.importorskip("onnx")
-    graph = """<ir_version: 8, opset_import: ["" : 17]>
-        g (float[N,1] a, float[N,1] b) => (float[N,1] gap, float[N,1] both)
-        { gap = Sub(a, b) both = Add(a, b) }"""
-    onnx.save(onnx.parser.parse_model(graph), tool.folder / "m.onnx")
+    tool.onnx("""g (float[N,1] a, float[N,1] b) => (float[N,1] gap, float[N,1] both)
+        { gap = Sub(a, b) both = Add(a, b) }""")
     options = ["--outputs", "both,gap", "--write-header"]
     assert tool.output("run", "m.onnx", *options, data="b,note,a\n1,x,5\n") == "both,gap\n6,4\n"
 

@@ -29,7 +29,6 @@ RESAVED = {
     "padding": lambda t: " " + t.replace(",", " ,\t").replace("\n", " \n "),
     "spellings": lambda t: t.replace("0.001", "1.00E-03").replace("0.25", "+.25"),
     "trailing delimiters": lambda t: t.replace("\n", ",\n"),
-    "empty rows at the end": lambda t: t + ",,\n,,\n",
     "title and gap": lambda t: "Report 2024,,\n,,\n" + t,
     "comments": lambda t: '# Saved: 2024-05-01, "final\n#by hand\n' + t + "# the end\n",
     "sep line": lambda t: "sep=|\n" + t.replace(",", "|"),
@@ -47,6 +46,15 @@ def test_resaved_table(tool, table, change):
 def test_resaved_table_with_ids(tool, options, change):
     out = tool.output("run", tool.identity(2), *options.split(), data=RESAVED[change](WITH_IDS))
     assert out == WITH_IDS.split("\n", 1)[1]
+
+
+@pytest.mark.parametrize("change", RESAVED)
+@pytest.mark.parametrize("options", ["", "-k id", "-k 1"])
+def test_resaved_table_with_feature_names(tool, options, change):
+    model = tool.identity(2, feature_names=["x2", "x1"])
+    out = tool.output("run", model, *options.split(), data=RESAVED[change](WITH_IDS))
+    rows = [line.split(",") for line in WITH_IDS.splitlines()[1:]]
+    assert out == "".join(f"{name + ',' if options else ''}{b},{a}\n" for name, a, b in rows)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +92,7 @@ def test_resaved_table_with_ids(tool, options, change):
         (2, "--decimal comma", "1,234\t5\n", "1.234,5\n"),
         (2, "--decimal point", "1.234;5\n", "1.234,5\n"),
         (1, "--decimal comma", "x\n2\n1,5\n", "2\n1.5\n"),
-        (1, "", "x\n1\n2\n\n\n", "1\n2\n"),
+        (1, "--skip-empty", 'x\n1\n""\n2\n""\n\n', "1\n2\n"),
         (1, "", "0\n1\n2\n", "0\n1\n2\n"),
         (1, "", "Report 2024\n\nx1\n1\n", "1\n"),
         (1, "--skip-empty", "1\n\n2\n", "1\n2\n"),
@@ -124,6 +132,8 @@ def test_reads(tool, width, options, table, expected):
         (1, "", "1\n#DIV/0!\n2\n", "line 2, column 1"),
         (1, "", "x\n1\n\n2\n", "line 3, column 1: the cell is empty"),
         (1, "", 'x\n""\n2\n', "line 2, column 1: the cell is empty"),
+        (1, "", 'x\n1.0\n2.0\n""\n""\n', "line 4, column 1: the cell is empty"),
+        (1, "", 'x\n""\n', "line 2, column 1: the cell is empty"),
         (1, "", "x\n1,5\n", "--decimal comma"),
         (2, "", "0,1\n0.5,1.0\n", "line 1: this could be a row, or the header"),
         (3, "", "0,1,2\n5,6,7\n", "pass --header or --no-header"),
@@ -166,11 +176,16 @@ def test_limits(tool, piece, count, message):
 
 
 @pytest.mark.parametrize(
-    "table, expected, note",
-    [("1,2\n,\n3,4\n", "1,2\n3,4\n", "first on line 2"), ("a,b\n", "", "no rows")],
+    "width, table, expected, note",
+    [
+        (2, "1,2\n,\n3,4\n", "1,2\n3,4\n", "first on line 2"),
+        (2, HEADED + ",,\n,,\n", PLAIN, "first on line 5"),
+        (1, "x\n1\n2\n\n\n", "1\n2\n", "first on line 4"),
+        (2, "a,b\n", "", "no rows"),
+    ],
 )
-def test_what_might_have_been_data_is_noted(tool, table, expected, note):
-    status, out, err = tool.finish("run", tool.identity(2), data=table)
+def test_what_might_have_been_data_is_noted(tool, width, table, expected, note):
+    status, out, err = tool.finish("run", tool.identity(width), data=table)
     assert (status, out) == (0, expected)
     assert note in err
 

@@ -20,15 +20,22 @@ static inline void require(bool condition) {
     }
 }
 
+/* The widest has feature names. */
 static inline const fp_network *network_of_width(size_t width) {
     static const float weights[FUZZ_WIDEST] = {0.5F, -2, 3};
+    static const char *const names[FUZZ_WIDEST] = {"x1", "x2", "3"};
     static fp_network *networks[FUZZ_WIDEST + 1];
     if (networks[width] == NULL) {
         fp_builder *builder = NULL;
-        require(fp_builder_create(width, &builder) == FWDPROP_OK &&
+        fp_options *named = NULL;
+        require(fp_options_create(&named) == FWDPROP_OK &&
+                fp_options_set_feature_names(named, names, FUZZ_WIDEST) == FWDPROP_OK &&
+                fp_builder_create(width, &builder) == FWDPROP_OK &&
                 fp_builder_add_dense(builder, width, 1, weights, NULL, "tanh", 0) == FWDPROP_OK &&
-                fp_builder_build(builder, NULL, &networks[width]) == FWDPROP_OK);
+                fp_builder_build(builder, width == FUZZ_WIDEST ? named : NULL, &networks[width]) ==
+                    FWDPROP_OK);
         fp_builder_free(builder);
+        fp_options_free(named);
     }
     return networks[width];
 }
@@ -38,8 +45,7 @@ static inline void read_and_run(const uint8_t *data, size_t size, input_request 
     float y[FUZZ_BATCH_ROWS];
     input in;
     csv_writer writer = {.descriptor = open("/dev/null", O_WRONLY), .delimiter = ','};
-    results answers = {
-        .net = network_of_width(request.width), .rows = &in.rows, .y = y, .score_width = 1};
+    results answers = {.net = request.net, .rows = &in.rows, .y = y, .score_width = 1};
     report_set("%s", "");
     bool ok = input_open_memory(&in, data, size, &request, FUZZ_BATCH_ROWS);
     if (ok) {
@@ -62,7 +68,7 @@ static inline void read_and_run(const uint8_t *data, size_t size, input_request 
 /* Any of the three lists' items may be NULL. */
 static inline input_request request_of(size_t width, const char *first, const char *second,
                                        const char *kept) {
-    input_request request = {.width = width};
+    input_request request = {.net = network_of_width(width), .width = width};
     const char *const items[] = {first, second, kept};
     for (size_t i = 0; i < 3; i++) {
         if (items[i] != NULL) {

@@ -10,5 +10,7 @@ bool command_info(const fp_network *net);
 
 /* How many rows `run` and `trace` read at a time. */
 size_t rows_per_batch(const fp_network *net);
+/* For a network whose prediction width is 0. */
+const char *why_no_classes(const fp_network *net);
 
 #endif

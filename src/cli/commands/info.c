@@ -13,24 +13,37 @@ static void print_ports(const fp_network *net, fp_side side, const char *title, 
     printf(count > 0 ? ")\n" : "\n");
 }
 
-static void print_classes(const fp_network *net) {
-    const fp_decision decision = fp_network_decision(net);
-    printf("Class:       %s\n", decision == FWDPROP_DECISION_ARGMAX      ? "the largest output"
-                                : decision == FWDPROP_DECISION_THRESHOLD ? "output above 0.5"
-                                : decision == FWDPROP_DECISION_SIGN      ? "output above 0"
-                                                                         : "none (a regressor)");
-    const size_t count = fp_network_label_count(net);
-    for (size_t i = 0; i < count; i++) {
-        printf(i == 0 ? "Labels:      " : ", ");
-        print_visibly(stdout, fp_network_label(net, i));
-        printf("%s", i + 1 == count ? "\n" : "");
+/* `name_at` gives NULL past the last name. */
+static void print_names(const fp_network *net, const char *title,
+                        const char *(*name_at)(const fp_network *, size_t)) {
+    for (size_t i = 0; name_at(net, i) != NULL; i++) {
+        printf("%-*s", i == 0 ? 13 : 0, i == 0 ? title : ", ");
+        print_visibly(stdout, name_at(net, i));
+        printf("%s", name_at(net, i + 1) == NULL ? "\n" : "");
     }
 }
 
+static const char *describe_classes(const fp_network *net) {
+    const bool is_known = fp_network_decision_is_known(net);
+    switch (fp_network_decision(net)) {
+    case FWDPROP_DECISION_ARGMAX:
+        return is_known ? "the largest output" : "not stated; the model may be a regressor";
+    case FWDPROP_DECISION_THRESHOLD:
+        return "output above 0.5";
+    case FWDPROP_DECISION_SIGN:
+        return "output above 0";
+    case FWDPROP_DECISION_COMPUTED:
+        return "computed by the model's own nodes";
+    case FWDPROP_DECISION_NONE:
+        break;
+    }
+    return is_known ? "none (a regressor)" : why_no_classes(net);
+}
+
 static void print_steps(const fp_network *net) {
-    printf("\nStep  Kind        Width  Activation    Reads\n");
+    printf("\nStep  Kind           Width  Activation    Reads\n");
     for (size_t step = 0; step < fp_network_step_count(net); step++) {
-        printf("%4zu  %-10s %6zu  %-12s ", step + 1, fp_network_step_kind(net, step),
+        printf("%4zu  %-13s %6zu  %-12s ", step + 1, fp_network_step_kind(net, step),
                fp_network_step_width(net, step), fp_network_step_activation(net, step));
         for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
             const size_t value = fp_network_step_source(net, step, i);
@@ -55,9 +68,13 @@ static void print_engines(const fp_network *net) {
 
 bool command_info(const fp_network *net) {
     print_ports(net, FWDPROP_INPUT, "Inputs:", fp_network_input_width(net));
+    print_names(net, "Features:", fp_network_feature_name);
     print_ports(net, FWDPROP_OUTPUT, "Outputs:", fp_network_output_width(net));
     printf("Parameters:  %zu\n", fp_network_parameter_count(net));
-    print_classes(net);
+    printf("Class:       ");
+    print_visibly(stdout, describe_classes(net));
+    printf("\n");
+    print_names(net, "Labels:", fp_network_label);
     print_steps(net);
     print_engines(net);
     return true;

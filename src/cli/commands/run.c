@@ -17,7 +17,7 @@ typedef struct {
     csv_writer csv;
     results answers;
     float *y;
-    int32_t *classes;
+    int64_t *classes;
     progress bar;
 } job;
 
@@ -28,9 +28,17 @@ size_t rows_per_batch(const fp_network *net) {
         (fp_network_input_width(net) + fp_network_output_width(net)) * sizeof(float);
     size_t rows = BATCH_BYTES / row_bytes;
     /* With a huge network, a batch should still take about a second, so that progress shows. */
-    const size_t affordable = (size_t)(2e10 / (double)(fp_network_parameter_count(net) + 1)) + 256;
+    const size_t affordable = (size_t)(2e10 / (double)(fp_network_operation_count(net) + 1)) + 256;
     rows = rows < affordable ? rows : affordable;
     return rows >= 64 ? rows / 64 * 64 : rows > 0 ? rows : 1;
+}
+
+const char *why_no_classes(const fp_network *net) {
+    if (fp_network_decision_is_known(net)) {
+        return "this model is a regressor; if it is a classifier, pass --decision";
+    }
+    (void)fp_predict(net, NULL, 0, NULL);
+    return fp_last_error();
 }
 
 static bool name_output_failure(const job *work) {
@@ -53,9 +61,12 @@ static bool start_output(job *work) {
 static bool score_batch(job *work) {
     const results *answers = &work->answers;
     const batch *rows = &work->in.rows;
-    TRY(report_status(fp_forward(answers->net, rows->x, rows->rows, work->y)));
-    TRY(answers->class_width == 0 ||
-        report_status(fp_decide(answers->net, work->y, rows->rows, work->classes)));
+    const fp_network *net = answers->net;
+    TRY(report_status(answers->class_width == 0
+                          ? fp_forward(net, rows->x, rows->rows, work->y)
+                          : fp_classify(net, NULL, rows->x, (ptrdiff_t)fp_network_input_width(net),
+                                        1, rows->rows, answers->score_width > 0 ? work->y : NULL,
+                                        work->classes)));
     return (work->as_npy ? npy_writer_rows(&work->npy, answers)
                          : csv_writer_rows(&work->csv, answers)) ||
            name_output_failure(work);
@@ -84,8 +95,7 @@ static bool score_all(job *work) {
 
 bool command_run(const fp_network *net, const arguments *parsed) {
     const size_t class_width = parsed->labels ? fp_network_prediction_width(net) : 0;
-    TRY(!parsed->labels || class_width > 0 ||
-        FAIL("--labels needs a classifier, and this model is a regressor"));
+    TRY(!parsed->labels || class_width > 0 || FAIL("--labels: %s", why_no_classes(net)));
     const size_t capacity = rows_per_batch(net);
     const size_t width = fp_network_output_width(net);
     job work = {.parsed = parsed,
@@ -93,7 +103,7 @@ bool command_run(const fp_network *net, const arguments *parsed) {
                 .as_npy = path_ends_with(parsed->output_path, ".npy"),
                 .npy = {.scratch = -1},
                 .y = allocate(capacity * width, sizeof(float)),
-                .classes = allocate(capacity * class_width, sizeof(int32_t))};
+                .classes = allocate(capacity * class_width, sizeof(int64_t))};
     work.answers = (results){.net = net,
                              .classes = work.classes,
                              .class_width = class_width,

@@ -52,8 +52,8 @@ static bool transforms_previous(const stages *pass, size_t step) {
     for (size_t i = 0; i < fp_network_step_source_count(pass->net, step); i++) {
         only_previous &= fp_network_step_source(pass->net, step, i) == step;
     }
-    return only_previous && strcmp(kind, "dense") != 0 && strcmp(kind, "columns") != 0 &&
-           stages_width(pass, step + 1) == stages_width(pass, step);
+    return only_previous && strcmp(kind, "dense") != 0 && strcmp(kind, "grouped_dense") != 0 &&
+           strcmp(kind, "columns") != 0 && stages_width(pass, step + 1) == stages_width(pass, step);
 }
 
 static layer layer_from(const stages *pass, size_t value, size_t first_unit) {

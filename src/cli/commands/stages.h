@@ -15,7 +15,8 @@ typedef struct {
     size_t rows; /* those that are shown */
     float **z;   /* by value; for the input, the same as `a` */
     float **a;
-    int32_t *classes;
+    size_t class_width; /* 0 unless the model is known to be a classifier */
+    int64_t *classes;
     int digits;
     size_t limit;
 } stages;

@@ -47,12 +47,12 @@ static bool run_pass(stages *pass) {
         pass->z[value] = allocate(pass->rows * stages_width(pass, value), sizeof(float));
         pass->a[value] = allocate(pass->rows * stages_width(pass, value), sizeof(float));
     }
-    const size_t class_width = fp_network_prediction_width(pass->net);
-    pass->classes = allocate(pass->rows * class_width, sizeof *pass->classes);
+    pass->classes = allocate(pass->rows * pass->class_width, sizeof *pass->classes);
     TRY(report_status(
         fp_forward_trace(pass->net, pass->a[0], pass->rows, pass->z + 1, pass->a + 1)));
-    return class_width == 0 ||
-           report_status(fp_decide(pass->net, pass->a[pass->steps], pass->rows, pass->classes));
+    return pass->class_width == 0 ||
+           report_status(fp_classify(pass->net, NULL, pass->a[0], (ptrdiff_t)stages_width(pass, 0),
+                                     1, pass->rows, NULL, pass->classes));
 }
 
 bool command_trace(const fp_network *net, const arguments *parsed) {
@@ -61,6 +61,8 @@ bool command_trace(const fp_network *net, const arguments *parsed) {
                    .steps = steps,
                    .z = allocate(steps + 1, sizeof *pass.z),
                    .a = allocate(steps + 1, sizeof *pass.a),
+                   .class_width =
+                       fp_network_decision_is_known(net) ? fp_network_prediction_width(net) : 0,
                    .digits = parsed->digits > 0 ? (int)parsed->digits
                              : parsed->units    ? 6
                                                 : 4,

@@ -2,6 +2,7 @@
 #include "commands/stages.h"
 
 #include "text.h"
+#include "write/results.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -90,17 +91,15 @@ static void print_step(const stages *pass, size_t step) {
 }
 
 static void print_class(const stages *pass, size_t row) {
-    const size_t width = fp_network_prediction_width(pass->net);
+    const size_t width = pass->class_width;
     for (size_t c = 0; c < stages_shown(pass, width); c++) {
-        const int32_t index = pass->classes[row * width + stages_item(pass, width, c)];
-        const char *label = index < 0    ? "nan"
-                            : width == 1 ? fp_network_label(pass->net, (size_t)index)
-                                         : NULL;
+        const int64_t index = pass->classes[row * width + stages_item(pass, width, c)];
+        const char *label = index < 0 ? "nan" : class_label(pass->net, index);
         printf("%s ", stages_gap_before(pass, width, c) ? " ..." : "");
         if (label != NULL) {
             print_visibly(stdout, label);
         } else {
-            printf("%" PRId32, index);
+            printf("%" PRId64, index);
         }
     }
     printf("\n");
@@ -112,7 +111,7 @@ void print_matrices(const stages *pass) {
     for (size_t step = 0; step < pass->steps; step++) {
         print_step(pass, step);
     }
-    if (fp_network_label_count(pass->net) > 0) {
+    if (pass->class_width > 0 && fp_network_label_count(pass->net) > 0) {
         printf("\nClass\n");
         for (size_t r = 0; r < pass->rows; r++) {
             printf("%s   ", stages_gap_before(pass, pass->total_rows, r) ? "    ...\n" : "");
@@ -151,7 +150,7 @@ void print_units(const stages *pass) {
         do {
             print_layer(pass, units, r);
         } while (stages_next_layer(pass, &units));
-        if (fp_network_prediction_width(pass->net) > 0) {
+        if (pass->class_width > 0) {
             printf("  Class:");
             print_class(pass, r);
         }

@@ -1,9 +1,11 @@
 #include "read/columns.h"
 
+#include "read/header.h"
 #include "report.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A name, or the columns `first` to `last` counted from 1. Bare digits could be either. */
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
 typedef struct {
     const span_list *header;
     size_t count;
+    const header_index *names;
 } table_shape;
 
 static bool take_number(span *text, size_t *number) {
@@ -50,24 +53,6 @@ static selector parse_selector(span text) {
     return chosen;
 }
 
-/* Counts the columns of that name and gives the last. Case matters only where it tells apart. */
-static size_t find_name(const span_list *header, span name, size_t *column) {
-    size_t matches = 0;
-    for (int folded = 0; header != NULL && folded <= 1 && matches == 0; folded++) {
-        for (size_t c = 0; c < header->count; c++) {
-            span cell = span_trimmed(span_list_at(header, c));
-            if (folded && c == 0 && span_starts_with(cell, "#")) {
-                cell = span_after(cell, 1);
-            }
-            if (folded ? span_equals_folded(cell, name) : span_equals(cell, name)) {
-                *column = c;
-                matches++;
-            }
-        }
-    }
-    return matches;
-}
-
 static bool refuse_name(const span_list *header, span name) {
     enum { LISTED = 20 };
     report_set("no column is named %s", excerpt_of(name).text);
@@ -86,7 +71,8 @@ static bool locate(selector *chosen, table_shape table) {
     const bool in_range = chosen->may_be_range && chosen->first >= 1 &&
                           chosen->first <= chosen->last && chosen->last <= table.count;
     size_t column = 0;
-    const size_t matches = chosen->may_be_name ? find_name(table.header, chosen->name, &column) : 0;
+    const size_t matches =
+        chosen->may_be_name ? header_index_find(table.names, chosen->name, &column) : 0;
     if (matches == 0 || column >= table.count) {
         TRY(chosen->may_be_range || refuse_name(table.header, chosen->name));
         return in_range || FAIL("%s is not among the columns 1 to %zu", shown.text, table.count);
@@ -120,22 +106,14 @@ static bool resolve(const span_list *selectors, table_shape table, size_t *colum
     return ok;
 }
 
-static bool find_ports(const input_request *request, table_shape table, size_t *columns) {
-    TRY(request->port_names.count == request->width && request->width <= table.count);
-    for (size_t i = 0; i < request->width; i++) {
-        TRY(find_name(table.header, span_list_at(&request->port_names, i), &columns[i]) == 1);
-        TRY(columns[i] < table.count);
-    }
-    return true;
-}
-
 /* pandas and R save the row index as a first column without a name. */
 static bool has_row_index(table_shape table) {
     static const char *const names[] = {"", "Unnamed: 0", NULL};
     return table.header != NULL && span_is_among(span_list_at(table.header, 0), names);
 }
 
-static bool take_the_rest(column_map *map, table_shape table, size_t width) {
+/* The columns that are neither kept nor a row index. */
+static size_t list_the_rest(const column_map *map, table_shape table, size_t *rest) {
     bool *aside = allocate(table.count, sizeof *aside);
     aside[0] = has_row_index(table);
     for (size_t i = 0; i < map->kept_count; i++) {
@@ -144,10 +122,14 @@ static bool take_the_rest(column_map *map, table_shape table, size_t width) {
     size_t count = 0;
     for (size_t c = 0; c < table.count; c++) {
         if (!aside[c]) {
-            map->inputs[count++] = c;
+            rest[count++] = c;
         }
     }
     free(aside);
+    return count;
+}
+
+static bool check_rest_count(const column_map *map, table_shape table, size_t count, size_t width) {
     if (count != width) {
         report_set("%zu column%s%s, but the model takes %zu", count, plural(count),
                    count == table.count  ? ""
@@ -161,31 +143,77 @@ static bool take_the_rest(column_map *map, table_shape table, size_t width) {
     return count == width;
 }
 
+/* A kept column or an index may be an input by its name, but never by being left over. */
+static bool find_inputs(column_map *map, const input_request *request, table_shape table) {
+    const fp_network *net = request->net;
+    const size_t width = request->width;
+    const bool names_each = fp_network_feature_name(net, 0) != NULL ||
+                            fp_network_port_count(net, FWDPROP_INPUT) == width;
+    size_t *rest = allocate(table.count, sizeof *rest);
+    const size_t count = list_the_rest(map, table, rest);
+    bool by_name = false;
+    bool ok = table.header == NULL ||
+              header_match_inputs(table.header, names_each ? NULL : rest,
+                                  names_each ? table.count : count, net, map->inputs, &by_name);
+    if (!ok) {
+        report_append("; or give the inputs in the model's order with --columns");
+    } else if (!by_name) {
+        ok = check_rest_count(map, table, count, width);
+        memcpy(map->inputs, rest, count * sizeof *rest);
+    }
+    free(rest);
+    return ok;
+}
+
+/* A range such as 2-17 may well be meant only to leave other columns out. */
+static bool check_against_features(const column_map *map, const input_request *request,
+                                   const span_list *header) {
+    const size_t width = request->width;
+    size_t *named = allocate(width, sizeof *named);
+    bool by_name = false;
+    if (header != NULL && fp_network_feature_name(request->net, 0) != NULL) {
+        (void)header_match_inputs(header, map->inputs, width, request->net, named, &by_name);
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && by_name && i < width; i++) {
+        ok = named[i] == map->inputs[i] ||
+             FAIL("--columns gives the model's features in another order, with %s in the place "
+                  "of %s; leave it out, and they are found by name",
+                  excerpt_of(span_list_at(header, map->inputs[i])).text,
+                  excerpt_of(span_list_at(header, named[i])).text);
+    }
+    free(named);
+    return ok;
+}
+
+static bool choose(column_map *map, const input_request *request, table_shape table) {
+    TRY(resolve(&request->keep, table, map->kept, &map->kept_count));
+    if (request->columns.count == 0) {
+        return find_inputs(map, request, table);
+    }
+    size_t chosen = 0;
+    TRY(resolve(&request->columns, table, map->inputs, &chosen));
+    TRY(chosen == request->width || FAIL("--columns gives %zu column%s, but the model takes %zu",
+                                         chosen, plural(chosen), request->width));
+    return check_against_features(map, request, table.header);
+}
+
 bool columns_map(column_map *map, const input_request *request, const span_list *header,
                  size_t count) {
-    const table_shape table = {header, count};
-    *map = (column_map){.slots = allocate(count, sizeof *map->slots),
-                        .inputs = allocate(count, sizeof *map->inputs),
-                        .kept = allocate(count, sizeof *map->kept)};
-    TRY(resolve(&request->keep, table, map->kept, &map->kept_count));
-    if (request->columns.count > 0) {
-        size_t chosen = 0;
-        TRY(resolve(&request->columns, table, map->inputs, &chosen));
-        TRY(chosen == request->width ||
-            FAIL("--columns gives %zu column%s, but the model takes %zu", chosen, plural(chosen),
-                 request->width));
-    } else if (!find_ports(request, table, map->inputs)) {
-        TRY(take_the_rest(map, table, request->width));
-    }
+    *map = (column_map){
+        .slots = allocate(count, sizeof *map->slots),
+        .inputs = allocate(count > request->width ? count : request->width, sizeof *map->inputs),
+        .kept = allocate(count, sizeof *map->kept)};
+    header_index names = header_index_make(header);
+    const bool ok = choose(map, request, (table_shape){header, count, &names});
+    header_index_free(&names);
     for (size_t c = 0; c < count; c++) {
         map->slots[c] = NOT_AN_INPUT;
     }
-    for (size_t i = 0; i < request->width; i++) {
-        TRY(map->slots[map->inputs[i]] == NOT_AN_INPUT ||
-            FAIL("column %zu is named like two of the model's inputs", map->inputs[i] + 1));
+    for (size_t i = 0; ok && i < request->width; i++) {
         map->slots[map->inputs[i]] = (int32_t)i;
     }
-    return true;
+    return ok;
 }
 
 void columns_free(column_map *map) {
@@ -194,17 +222,20 @@ void columns_free(column_map *map) {
     free(map->kept);
 }
 
-static bool has_names(const span_list *selectors, const span_list *cells) {
+static bool has_names(const span_list *selectors, const header_index *names) {
     for (size_t i = 0; i < selectors->count; i++) {
         const selector chosen = parse_selector(span_list_at(selectors, i));
         size_t column = 0;
-        TRY(chosen.may_be_range || find_name(cells, chosen.name, &column) > 0);
+        TRY(chosen.may_be_range || header_index_find(names, chosen.name, &column) > 0);
     }
     return true;
 }
 
 bool columns_are_named_in(const input_request *request, const span_list *cells) {
-    return has_names(&request->columns, cells) && has_names(&request->keep, cells);
+    header_index names = header_index_make(cells);
+    const bool has_all = has_names(&request->columns, &names) && has_names(&request->keep, &names);
+    header_index_free(&names);
+    return has_all;
 }
 
 bool columns_are_named(const input_request *request) {

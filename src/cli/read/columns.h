@@ -1,4 +1,4 @@
-/* Turns --columns and --keep into positions. */
+/* Turns --columns, --keep and the model's names into positions. */
 #ifndef FWDPROP_CLI_COLUMNS_H
 #define FWDPROP_CLI_COLUMNS_H
 

@@ -52,8 +52,8 @@ const column_map *input_columns(const input *in) {
 }
 
 span input_column_name(const input *in, size_t column) {
-    const table_layout *layout = &in->table.layout;
-    return layout->header_line > 0 ? span_list_at(&layout->header.cells, column) : span_of("");
+    const table_dialect *dialect = &in->table.dialect;
+    return dialect->header_line > 0 ? span_list_at(&dialect->header.cells, column) : span_of("");
 }
 
 double input_fraction(const input *in) {

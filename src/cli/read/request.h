@@ -4,13 +4,15 @@
 
 #include "text.h"
 
+#include <fwdprop.h>
+
 typedef enum { HEADER_UNKNOWN, HEADER_PRESENT, HEADER_ABSENT } header_choice;
 
 typedef struct {
-    size_t width;         /* the model's inputs */
-    span_list port_names; /* their names, if the model names each one */
-    span_list columns;    /* --columns */
-    span_list keep;       /* --keep */
+    const fp_network *net;
+    size_t width;      /* of its input */
+    span_list columns; /* --columns */
+    span_list keep;    /* --keep */
     header_choice header;
     char delimiter; /* or 0 to find out */
     char decimal;   /* likewise */

@@ -2,6 +2,7 @@
 
 #include "numbers.h"
 #include "read/cells.h"
+#include "read/header.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -10,7 +11,11 @@
 #include <string.h>
 
 static const span_list *header_of(const table_reader *table) {
-    return table->layout.header_line > 0 ? &table->layout.header.cells : NULL;
+    return table->dialect.header_line > 0 ? &table->dialect.header.cells : NULL;
+}
+
+static bool goes_by_features(const input_request *request) {
+    return fp_network_feature_name(request->net, 0) != NULL && request->columns.count == 0;
 }
 
 /* Ends a message about a line that may never have been meant as a row. */
@@ -18,7 +23,7 @@ static bool suggest_preamble(const table_reader *table, uint64_t line) {
     if (table->rows == 0 && table->request->header == HEADER_UNKNOWN) {
         if (header_of(table) == NULL) {
             report_append("; if the line is a header, pass --header");
-        } else if (line > table->layout.header_line) {
+        } else if (line > table->dialect.header_line) {
             report_append("; if the line is part of the header, pass --skip %" PRIu64, line);
         }
     }
@@ -26,7 +31,7 @@ static bool suggest_preamble(const table_reader *table, uint64_t line) {
 }
 
 static bool suggest_decimal_comma(const table_reader *table, const record *row) {
-    if (table->layout.delimiter == ',' && table->request->width == 1 && row->used == 2 &&
+    if (table->dialect.delimiter == ',' && table->request->width == 1 && row->used == 2 &&
         cell_is_number(span_list_at(&row->cells, 0))) {
         report_append("; if the comma is a decimal mark, pass --decimal comma");
     }
@@ -48,13 +53,17 @@ static bool take_shape(table_reader *table, const record *row, uint64_t line) {
         char place[NUMBER_TEXT_SIZE];
         (void)snprintf(place, sizeof place, "line %" PRIu64, line);
         report_prefix(place);
-        if (header_of(table) == NULL && row->used == 1 &&
-            !cell_is_number(span_list_at(&row->cells, 0))) {
+        const bool could_be_title =
+            header_of(table) == NULL
+                ? row->used == 1 && !cell_is_number(span_list_at(&row->cells, 0))
+                : goes_by_features(request) &&
+                      (table->dialect.header_guessed || table->dialect.header_is_comment);
+        if (could_be_title) {
             report_append("; if the line is a title, pass --skip %" PRIu64, line);
         }
         return suggest_decimal_comma(table, row);
     }
-    for (size_t i = 0; table->layout.header_guessed && i < request->width; i++) {
+    for (size_t i = 0; table->dialect.header_guessed && i < request->width; i++) {
         if (span_list_at(&row->cells, table->map.inputs[i]).length == 0) {
             return FAIL("line %" PRIu64 ", column %zu: the cell is empty; if the line is a header, "
                         "pass --header",
@@ -67,7 +76,7 @@ static bool take_shape(table_reader *table, const record *row, uint64_t line) {
 static bool take_shape_from_first_row(table_reader *table) {
     source *from = table->from;
     const source_position start = from->position;
-    const char delimiter = table->layout.delimiter;
+    const char delimiter = table->dialect.delimiter;
     from->holding = true;
     uint64_t number = 0;
     do {
@@ -80,6 +89,11 @@ static bool take_shape_from_first_row(table_reader *table) {
     } while (table->row.filled == 0);
     from->position = start;
     from->holding = false;
+    TRY(table->request->header != HEADER_UNKNOWN ||
+        header_find_features(&table->row.cells, table->request->net) == FEATURES_ABSENT ||
+        FAIL("line %" PRIu64 ": this could be a row, or a header of the model's feature names; "
+             "pass --header or --no-header",
+             number));
     return take_shape(table, &table->row, number);
 }
 
@@ -88,9 +102,9 @@ bool table_open(table_reader *table, source *from, const input_request *request)
         (table_reader){.from = from,
                        .request = request,
                        .decimal = {.mark = request->decimal, .certain = request->decimal != 0}};
-    TRY(layout_find(&table->layout, from, request));
+    TRY(dialect_find(&table->dialect, from, request));
     return header_of(table) != NULL
-               ? take_shape(table, &table->layout.header, table->layout.header_line)
+               ? take_shape(table, &table->dialect.header, table->dialect.header_line)
                : take_shape_from_first_row(table);
 }
 
@@ -107,7 +121,7 @@ static const char *take_plain_text(span rest, char ending, span *cell) {
 /* The fast path, three times libcsv's speed: a line of finite numbers and of text without inner
  * quotes, parsed where it lies. For anything else it returns false, and read_any_row decides. */
 static bool read_plain_row(table_reader *table, span line, float *x) {
-    const char delimiter = table->layout.delimiter;
+    const char delimiter = table->dialect.delimiter;
     const bool mark_known = table->decimal.certain && table->decimal.mark != delimiter;
     const char mark = (char)(mark_known ? table->decimal.mark : '\n'); /* which no line holds */
     const char *at = line.text;
@@ -163,7 +177,7 @@ static bool read_number(table_reader *table, uint64_t line, size_t column, float
         return refuse_cell(table, line, column, "is too large for float32");
     }
     return mark == 0 ||
-           decimal_mark_note(&table->decimal, mark, table->layout.delimiter, cell, line, column);
+           decimal_mark_note(&table->decimal, mark, table->dialect.delimiter, cell, line, column);
 }
 
 /* Reads table->row, which libcsv has split. */
@@ -189,8 +203,8 @@ static bool read_any_row(table_reader *table, uint64_t line, float *x) {
 /* Where the first column is text, "# 12,0.5,0.25" could as well be a row. */
 static bool pass_comment(table_reader *table, span text, uint64_t line) {
     const record *row = &table->row;
-    const char delimiter = table->layout.delimiter;
-    bool could_be_row = table->map.slots[0] == NOT_AN_INPUT && line != table->layout.header_line &&
+    const char delimiter = table->dialect.delimiter;
+    bool could_be_row = table->map.slots[0] == NOT_AN_INPUT && line != table->dialect.header_line &&
                         record_split(&table->row, text, line, delimiter, NULL) &&
                         row->cells.count >= table->fewest_cells && row->used <= table->columns;
     for (size_t i = 0; could_be_row && i < table->request->width; i++) {
@@ -201,25 +215,26 @@ static bool pass_comment(table_reader *table, span text, uint64_t line) {
                                  line);
 }
 
-/* Rows that are all missing values look empty: "," in general, and "" in a single column. */
-static void pass_empty_row(table_reader *table, uint64_t line) {
-    if (!table->request->skip_empty && table->gap_line == 0 &&
-        (table->columns == 1 || table->row.cells.count > 1)) {
-        table->gap_line = line;
+static bool refuse_empty_line(uint64_t line) {
+    return FAIL("line %" PRIu64 ", column 1: the cell is empty; to pass over empty lines in a "
+                "single column, pass --skip-empty",
+                line);
+}
+
+/* Rows that are all missing values look empty: "," in general, and a blank line in a single column.
+ * There, a pair of quotes leaves no doubt that the line is a row. */
+static bool pass_empty_row(table_reader *table, span text, uint64_t line) {
+    if (table->request->skip_empty || (table->columns > 1 && table->row.cells.count <= 1)) {
+        return true;
     }
+    table->gap_line = table->gap_line > 0 ? table->gap_line : line;
+    return table->columns > 1 || !span_has(text, '"') || refuse_empty_line(line);
 }
 
 static bool check_earlier_lines(table_reader *table, uint64_t line) {
     const size_t width = table->request->width;
-    if (table->gap_line > 0) {
-        TRY(table->columns > 1 ||
-            FAIL("line %" PRIu64 ", column 1: the cell is empty; to pass over empty lines in a "
-                 "single column, pass --skip-empty",
-                 table->gap_line));
-        table->first_gap_line = table->gaps++ == 0 ? table->gap_line : table->first_gap_line;
-        table->gap_line = 0;
-    }
-    const bool could_be_header = header_of(table) == NULL || table->layout.header_is_comment;
+    TRY(table->gap_line == 0 || table->columns > 1 || refuse_empty_line(table->gap_line));
+    const bool could_be_header = header_of(table) == NULL || table->dialect.header_is_comment;
     if (table->rows == 0 && could_be_header && table->request->header == HEADER_UNKNOWN &&
         row_counts_columns(table->cells, &table->map, width)) {
         table->counting_line = line;
@@ -252,7 +267,7 @@ static bool accept_row(table_reader *table, uint64_t line, const float *x, batch
 
 static bool read_line(table_reader *table, span text, batch *out) {
     const uint64_t line = table->from->position.line;
-    const char delimiter = table->layout.delimiter;
+    const char delimiter = table->dialect.delimiter;
     float *x = out->x + out->rows * table->request->width;
     if (line_is_comment(text, delimiter)) {
         return pass_comment(table, text, line);
@@ -260,8 +275,7 @@ static bool read_line(table_reader *table, span text, batch *out) {
     if (!read_plain_row(table, text, x)) {
         TRY(record_split(&table->row, text, line, delimiter, table->from));
         if (table->row.filled == 0) {
-            pass_empty_row(table, line);
-            return true;
+            return pass_empty_row(table, text, line);
         }
         TRY(read_any_row(table, line, x));
     }
@@ -287,16 +301,23 @@ void table_print_notes(const table_reader *table, const char *name) {
     if (table->rows == 0) {
         (void)fprintf(stderr, "fwdprop: %s: there is a header, but no rows\n", name);
     }
-    if (table->gaps > 0) {
+    if (table->gap_line > 0) {
         (void)fprintf(stderr,
                       "fwdprop: %s: rows of empty cells were passed over, first on line "
                       "%" PRIu64 "\n",
-                      name, table->first_gap_line);
+                      name, table->gap_line);
+    }
+    if (header_of(table) == NULL && table->request->header != HEADER_ABSENT &&
+        table->request->width > 1 && goes_by_features(table->request)) {
+        (void)fprintf(stderr,
+                      "fwdprop: %s: there is no header, so the columns were taken to be in the "
+                      "model's order; --no-header confirms that\n",
+                      name);
     }
 }
 
 void table_close(table_reader *table) {
-    record_free(&table->layout.header);
+    record_free(&table->dialect.header);
     record_free(&table->row);
     columns_free(&table->map);
     totals_free(&table->totals);

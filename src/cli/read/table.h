@@ -4,13 +4,13 @@
 #define FWDPROP_CLI_TABLE_H
 
 #include "read/batch.h"
+#include "read/dialect.h"
 #include "read/doubts.h"
-#include "read/layout.h"
 
 typedef struct {
     source *from;
     const input_request *request;
-    table_layout layout;
+    table_dialect dialect;
     column_map map;
     size_t columns;
     size_t fewest_cells; /* a row may leave out empty columns at the end */
@@ -22,16 +22,14 @@ typedef struct {
     decimal_mark decimal;
     totals_watch totals;
     uint64_t counting_line; /* a first row that reads 0, 1, 2 ... */
-    uint64_t gap_line;      /* an empty row since the latest one, which may be missing values */
-    uint64_t first_gap_line;
-    uint64_t gaps;
+    uint64_t gap_line;      /* the first empty row, which may be missing values */
 } table_reader;
 
 /* Reads up to the first row. table_close is due even after a failure. */
 bool table_open(table_reader *table, source *from, const input_request *request);
 /* Adds rows to `out` until it is full or more would mean waiting. Adds none only at the end. */
 bool table_read(table_reader *table, batch *out);
-/* Says on standard error what was passed over that might have been data. */
+/* Says on standard error what was passed over that might have been data, and what was assumed. */
 void table_print_notes(const table_reader *table, const char *name);
 void table_close(table_reader *table);
 

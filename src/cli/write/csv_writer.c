@@ -68,7 +68,8 @@ static void put_numbered(csv_writer *writer, const char *name, size_t number) {
 
 static void put_output_names(csv_writer *writer, const fp_network *net) {
     const size_t width = fp_network_output_width(net);
-    if (fp_network_label_count(net) == width) {
+    if (fp_network_label_count(net) == width &&
+        (fp_network_prediction_width(net) <= 1 || labels_name_columns(net))) {
         for (size_t c = 0; c < width; c++) {
             put_text(writer, span_of(fp_network_label(net, c)));
         }
@@ -109,11 +110,11 @@ bool csv_writer_header(csv_writer *writer, const results *answers, const input *
     return flush(writer);
 }
 
-static void put_class(csv_writer *writer, const results *answers, int32_t class_index) {
+static void put_class(csv_writer *writer, const results *answers, int64_t class_index) {
     char digits[NUMBER_TEXT_SIZE] = "nan";
-    const char *label = results_label(answers, class_index);
+    const char *label = class_label(answers->net, class_index);
     if (label == NULL && class_index >= 0) {
-        (void)snprintf(digits, sizeof digits, "%" PRId32, class_index);
+        (void)snprintf(digits, sizeof digits, "%" PRId64, class_index);
     }
     if (label != NULL && label[0] == '\0') {
         buffer_append(&writer->pending, span_of("\"\"")); /* or the row could be an empty line */

@@ -22,7 +22,8 @@ static bool seek_to(const npy_writer *writer, uint64_t offset) {
 
 bool npy_writer_open(npy_writer *writer, const destination *to, const results *answers) {
     *writer = (npy_writer){.to = to, .scratch = -1};
-    if (answers->class_width == 1 && fp_network_label_kind(answers->net) == FWDPROP_LABELS_TEXT) {
+    if (answers->class_width > 0 && !labels_name_columns(answers->net) &&
+        fp_network_label_kind(answers->net) == FWDPROP_LABELS_TEXT) {
         return FAIL("the model's labels are text, so they need CSV output");
     }
     TRY(to->is_temporary || file_open_scratch(&writer->scratch));
@@ -35,10 +36,10 @@ bool npy_writer_rows(npy_writer *writer, const results *answers) {
     if (answers->class_width > 0) {
         writer->labels.length = 0;
         for (size_t i = 0; i < rows * answers->class_width; i++) {
-            const int32_t class_index = answers->classes[i];
+            const int64_t class_index = answers->classes[i];
             TRY(class_index >= 0 || FAIL("row %" PRIu64 " has no class, because its output is NaN",
                                          writer->rows + i / answers->class_width + 1));
-            const char *label = results_label(answers, class_index);
+            const char *label = class_label(answers->net, class_index);
             const int64_t value = label != NULL ? strtoll(label, NULL, 10) : class_index;
             buffer_append(&writer->labels, (span){(const char *)&value, sizeof value});
         }

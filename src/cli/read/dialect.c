@@ -1,7 +1,8 @@
-#include "read/layout.h"
+#include "read/dialect.h"
 
 #include "read/cells.h"
 #include "read/columns.h"
+#include "read/header.h"
 #include "report.h"
 
 #include <string.h>
@@ -27,6 +28,7 @@ typedef struct {
     char delimiter;
     uint64_t sample_line;
     size_t sample_columns;
+    bool sample_is_header;
 } search;
 
 static bool next_line(search *s) {
@@ -116,9 +118,26 @@ static bool split_comment(search *s, record *row, char delimiter) {
     return record_split(row, span_after(span_trimmed(s->line), 1), 0, delimiter, NULL);
 }
 
-static bool comment_has_names(search *s) {
+static bool has_features(const search *s) {
+    return s->request->header != HEADER_ABSENT &&
+           header_find_features(&s->row.cells, s->request->net) == FEATURES_PRESENT;
+}
+
+static bool comment_has(search *s, bool (*has_names)(const search *)) {
     for (const char *d = usual_delimiters; *d != '\0'; d++) {
-        if (split_comment(s, &s->row, *d) && has_requested_names(s)) {
+        if (split_comment(s, &s->row, *d) && has_names(s)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The model's names mark a header whatever else the line holds, even if it starts "# of rooms". */
+static bool sample_features(search *s) {
+    for (const char *d = s->delimiters; *d != '\0'; d++) {
+        if (record_split(&s->row, s->line, 0, *d, NULL) && s->row.cells.count > 1 &&
+            has_features(s)) {
+            take_sample(s, *d);
             return true;
         }
     }
@@ -128,10 +147,16 @@ static bool comment_has_names(search *s) {
 static bool find_sample(search *s, bool by_names) {
     s->from->position = s->start;
     for (size_t searched = 0; searched < SEARCHED_LINES && next_line(s);) {
-        if (line_is_comment(s->line, ',')) {
-            TRY(!by_names || !comment_has_names(s));
+        const bool is_comment = line_is_comment(s->line, ',');
+        if (!by_names && !(is_comment && comment_has(s, has_features)) && sample_features(s)) {
+            s->sample_is_header = true;
+            return true;
+        }
+        if (is_comment) {
+            TRY(!by_names || !comment_has(s, has_requested_names));
         } else if (span_trimmed(s->line).length > 0) {
             if (sample_line(s, by_names)) {
+                s->sample_is_header = by_names;
                 return true;
             }
             searched++;
@@ -192,7 +217,8 @@ typedef struct {
     bool has_other;
     bool after_empty;
     bool has_comment;
-    source_position comment;
+    source_position comment; /* the last one, unless an earlier one names the features */
+    bool comment_has_features;
     bool has_header;
     source_position header;
     bool header_is_whole; /* it names every column */
@@ -218,20 +244,21 @@ static void note_words(const search *s, preamble *seen) {
     }
 }
 
-static bool take_comment_as_header(search *s, source_position comment, table_layout *layout) {
+static bool take_comment_as_header(search *s, source_position comment, table_dialect *dialect) {
     TRY(go_to(s, comment));
     for (const char *d = usual_delimiters; *d != '\0'; d++) {
-        if (split_comment(s, &layout->header, *d) && layout->header.used == s->sample_columns &&
-            layout->header.filled == s->sample_columns) {
-            layout->header_line = comment.line + 1;
-            layout->header_is_comment = true;
+        if (split_comment(s, &dialect->header, *d) && dialect->header.used == s->sample_columns &&
+            dialect->header.filled == s->sample_columns) {
+            dialect->header_line = comment.line + 1;
+            dialect->header_is_comment = true;
             return true;
         }
     }
     return false;
 }
 
-static preamble read_preamble(search *s, bool sample_is_header, table_layout *layout) {
+static preamble read_preamble(search *s, table_dialect *dialect) {
+    const bool sample_is_header = s->sample_is_header;
     preamble seen = {.body = s->start};
     s->from->position = s->start;
     while (s->from->position.line < s->sample_line && next_line(s)) {
@@ -247,13 +274,14 @@ static preamble read_preamble(search *s, bool sample_is_header, table_layout *la
             const source_position here = s->line_start;
             const bool comment_is_header = !sample_is_header && seen.has_comment &&
                                            count_numbers(&s->row) == s->row.filled &&
-                                           take_comment_as_header(s, seen.comment, layout);
+                                           take_comment_as_header(s, seen.comment, dialect);
             seen.has_header = !comment_is_header;
             seen.header = here;
             break;
         }
-        if (kind == LINE_COMMENT) {
+        if (kind == LINE_COMMENT && !seen.comment_has_features) {
             seen.has_comment = true;
+            seen.comment_has_features = comment_has(s, has_features);
             seen.comment = s->line_start;
         } else if (kind == LINE_WORDS) {
             note_words(s, &seen);
@@ -284,35 +312,35 @@ static void find_start(search *s) {
     }
 }
 
-static bool find(search *s, table_layout *layout) {
+static bool find(search *s, table_dialect *dialect) {
     const header_choice choice = s->request->header;
     find_start(s);
-    const bool sample_is_header = s->named && choice != HEADER_ABSENT && find_sample(s, true);
-    if (!sample_is_header && !s->failed && !find_sample(s, false) && !s->failed) {
+    const bool has_names = s->named && choice != HEADER_ABSENT && find_sample(s, true);
+    if (!has_names && !s->failed && !find_sample(s, false) && !s->failed) {
         TRY(!go_to(s, s->start) || !span_has(s->line, '\0') ||
             FAIL("this is neither a .npy file nor a table in UTF-8"));
     }
     TRY(!s->failed);
-    layout->delimiter = (char)(s->delimiter != 0 ? s->delimiter : ',');
-    s->delimiter = layout->delimiter;
+    dialect->delimiter = (char)(s->delimiter != 0 ? s->delimiter : ',');
+    s->delimiter = dialect->delimiter;
 
-    const preamble seen = read_preamble(s, sample_is_header, layout);
+    const preamble seen = read_preamble(s, dialect);
     if (seen.has_header && choice != HEADER_ABSENT) {
         s->line_start = seen.header;
-        layout->header_line = seen.header.line + 1;
-        layout->header_guessed = !sample_is_header && choice == HEADER_UNKNOWN;
-        return split(s, &layout->header, s->delimiter);
+        dialect->header_line = seen.header.line + 1;
+        dialect->header_guessed = !s->sample_is_header && choice == HEADER_UNKNOWN;
+        return split(s, &dialect->header, s->delimiter);
     }
     if (seen.has_comment && choice != HEADER_ABSENT) {
-        (void)take_comment_as_header(s, seen.comment, layout);
+        (void)take_comment_as_header(s, seen.comment, dialect);
     }
     s->from->position = seen.body;
     return !s->failed;
 }
 
-bool layout_find(table_layout *layout, source *from, const input_request *request) {
+bool dialect_find(table_dialect *dialect, source *from, const input_request *request) {
     search s = {.from = from, .request = request, .named = columns_are_named(request)};
-    const bool found = find(&s, layout);
+    const bool found = find(&s, dialect);
     from->holding = false;
     record_free(&s.row);
     return found;
