@@ -2,10 +2,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "formats/dense_range.h"
 #include "formats/json/parse.h"
 #include "model/chain.h"
 #include "model/classes.h"
+#include "model/interface.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +50,11 @@ static fp_status check_keys(json_t *object, const char *known) {
     return FWDPROP_OK;
 }
 
+/* A list of one number may lack its brackets. */
+static const json_t *item_at(const json_t *list, size_t index) {
+    return json_is_array(list) ? json_array_get(list, index) : list;
+}
+
 static fp_status read_numbers(const json_t *list, size_t count, const char *meaning,
                               float *target) {
     const bool is_bare_number = count == 1 && json_is_number(list);
@@ -59,7 +67,7 @@ static fp_status read_numbers(const json_t *list, size_t count, const char *mean
                         json_array_size(list));
     }
     for (size_t i = 0; i < count; i++) {
-        const json_t *item = is_bare_number ? list : json_array_get(list, i);
+        const json_t *item = item_at(list, i);
         if (!json_is_number(item)) {
             return BAD_FILE("item %zu is %s, not a number", i + 1, describe(item));
         }
@@ -78,6 +86,31 @@ static fp_status read_key(const json_t *object, const char *key, size_t count, c
         fpi_error_prefix("\"%s\"", key);
     }
     return status;
+}
+
+static void survey(const json_t *numbers, fpi_float_losses *losses) {
+    for (size_t i = 0; i < (json_is_array(numbers) ? json_array_size(numbers) : 1); i++) {
+        const double number = json_number_value(item_at(numbers, i));
+        const fpi_float_losses own = fpi_floats_survey((fpi_float_array){&number, FPI_FLOAT64}, 1);
+        losses->tiny = own.tiny != 0 ? own.tiny : losses->tiny;
+        losses->has_ordinary |= own.has_ordinary;
+    }
+}
+
+/* For a layer that has just been added, so that each of its numbers is finite. */
+static fp_status check_range(const fpi_model *model, const json_t *layer, const char *bias_key) {
+    if (!isfinite(model->steps[model->step_count - 1].bias[0])) {
+        return BAD_FILE("the sum of \"sender_bias\" is too large for float32");
+    }
+    fpi_dense_part weights = {.name = "\"weights\""};
+    const json_t *rows = json_object_get(layer, "weights");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        survey(json_array_get(rows, i), &weights.losses);
+    }
+    fpi_dense_part bias = {0};
+    (void)snprintf(bias.name, sizeof bias.name, "\"%s\"", bias_key);
+    survey(json_object_get(layer, bias_key), &bias.losses);
+    return fpi_dense_check_range(model, &weights, &bias);
 }
 
 typedef struct {
@@ -140,9 +173,10 @@ static fp_status add_dense(fpi_model *model, const json_t *layer, layer_shape sh
     }
     const unsigned flags = (shape.is_transposed ? FWDPROP_DENSE_TRANSPOSED : 0U) |
                            (has_sender_bias ? FWDPROP_DENSE_SENDER_BIAS : 0U);
-    return fpi_chain_add_dense(model, shape.inputs, shape.outputs,
-                               (fpi_float_array){numbers, FPI_FLOAT32}, bias,
-                               json_string_value(activation), flags);
+    FPI_TRY(fpi_chain_add_dense(model, shape.inputs, shape.outputs,
+                                (fpi_float_array){numbers, FPI_FLOAT32}, bias,
+                                json_string_value(activation), flags));
+    return check_range(model, layer, has_sender_bias ? "sender_bias" : "bias");
 }
 
 static fp_status add_layer(fpi_model *model, json_t *layer) {
@@ -167,6 +201,16 @@ static fp_status add_layer(fpi_model *model, json_t *layer) {
 static fp_status add_ranges(fpi_model *model, const json_t *root, float *min, float *max) {
     FPI_TRY(read_key(root, "min", model->input_width, "one for each input", min));
     FPI_TRY(read_key(root, "max", model->input_width, "one for each input", max));
+    for (size_t i = 0; i < model->input_width; i++) {
+        const bool differ = json_number_value(item_at(json_object_get(root, "min"), i)) !=
+                            json_number_value(item_at(json_object_get(root, "max"), i));
+        if (differ && fabsf(max[i] - min[i]) < FLT_MIN) {
+            return FPI_FAIL(FWDPROP_ERROR_UNSUPPORTED,
+                            "\"min\" and \"max\", item %zu: they are too close for float32 to tell "
+                            "apart; shift or rescale that input",
+                            i + 1);
+        }
+    }
     return fpi_chain_add_min_max(model, model->input_width, min, max);
 }
 
@@ -218,6 +262,25 @@ static fp_status read_decision(fpi_model *model, const json_t *decision) {
     return BAD_FILE("\"decision\" must be \"none\", \"argmax\", \"threshold\" or \"sign\"");
 }
 
+static fp_status read_feature_names(fpi_model *model, const json_t *list) {
+    fpi_names names = {0};
+    fp_status status = FWDPROP_OK;
+    for (size_t i = 0; i < json_array_size(list) && status == FWDPROP_OK; i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        status = name != NULL ? fpi_names_append(&names, name, strlen(name))
+                              : BAD_FILE("item %zu is not text in quotes", i + 1);
+    }
+    if (status == FWDPROP_OK) {
+        status = json_is_array(list) ? fpi_model_set_feature_names(model, &names)
+                                     : BAD_FILE("expected a list; found %s", describe(list));
+    }
+    if (status != FWDPROP_OK) {
+        fpi_error_prefix("\"feature_names\"");
+    }
+    fpi_names_clear(&names);
+    return status;
+}
+
 static fp_status in_layer(size_t index, fp_status status) {
     if (status != FWDPROP_OK) {
         fpi_error_prefix("layer %zu", index + 1);
@@ -226,7 +289,7 @@ static fp_status in_layer(size_t index, fp_status status) {
 }
 
 static fp_status read_model(fpi_model *model, json_t *root) {
-    FPI_TRY(check_keys(root, "layers, min, max, labels, decision, comment"));
+    FPI_TRY(check_keys(root, "layers, min, max, feature_names, labels, decision, comment"));
     const json_t *layers = json_object_get(root, "layers");
     if (json_array_size(layers) == 0) {
         return BAD_FILE("\"layers\" must be a list of at least one layer");
@@ -237,6 +300,10 @@ static fp_status read_model(fpi_model *model, json_t *root) {
     FPI_TRY(add_min_max(model, root));
     for (size_t i = 0; i < json_array_size(layers); i++) {
         FPI_TRY(in_layer(i, add_layer(model, json_array_get(layers, i))));
+    }
+    const json_t *feature_names = json_object_get(root, "feature_names");
+    if (feature_names != NULL) {
+        FPI_TRY(read_feature_names(model, feature_names));
     }
     const json_t *labels = json_object_get(root, "labels");
     if (labels != NULL) {

@@ -10,6 +10,7 @@ typedef struct {
     size_t outputs;
     const fpi_stored_tensor *weight;
     const fpi_stored_tensor *bias; /* may be NULL */
+    bool is_transposed;            /* the weight is tied to the transpose of a stored one */
 } fpi_linear;
 
 typedef enum { FPI_ORDER_NONE, FPI_ORDER_ONE, FPI_ORDER_SEVERAL } fpi_order_count;

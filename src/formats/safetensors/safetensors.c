@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "formats/dense_range.h"
 #include "formats/safetensors/order.h"
 #include "model/chain.h"
 
@@ -66,6 +67,48 @@ static fp_status take(fpi_stored_tensor *tensor) {
     return FWDPROP_OK;
 }
 
+/* A plain layer's bias sorts just before its weight. */
+static const fpi_stored_tensor *bias_beside(const state_dict *self, const char *weight) {
+    const char *dot = strrchr(weight, '.');
+    const size_t length = dot != NULL ? (size_t)(dot + 1 - weight) : 0;
+    const size_t index = fpi_stored_tensors_seek(&self->tensors, weight, "");
+    const fpi_stored_tensor *before = &self->tensors.items[index > 0 ? index - 1 : 0];
+    return strncmp(before->name, weight, length) == 0 && strcmp(before->name + length, "bias") == 0
+               ? before
+               : NULL;
+}
+
+/* Whether a layer has just the tensors of one other layer, as when a module has two names. */
+static bool repeats_a_layer(const state_dict *self, const char *layer) {
+    const char *kept = find_part(self, layer, ".weight")->tied_to;
+    if (kept == NULL) {
+        return false;
+    }
+    const fpi_stored_tensor *bias = find_part(self, layer, ".bias");
+    const fpi_stored_tensor *kept_bias = bias_beside(self, kept);
+    return bias != NULL && kept_bias != NULL ? bias->numbers.data == kept_bias->numbers.data
+                                             : bias == kept_bias;
+}
+
+/* An alias records no shape, and an autoencoder ties a weight to another's transpose. */
+static fp_status orient_tied_weight(const state_dict *self, fpi_linear *layer) {
+    const fpi_stored_tensor *bias = layer->bias;
+    if (bias == NULL || (layer->inputs == layer->outputs && !repeats_a_layer(self, layer->name))) {
+        return FPI_FAIL(
+            FWDPROP_ERROR_UNSUPPORTED,
+            "tensor \"%.128s\" is tied to \"%.128s\", and the file does not say whether "
+            "it is transposed; save a contiguous clone of each tensor with save_file, "
+            "or export the network to ONNX",
+            layer->weight->name, layer->weight->tied_to);
+    }
+    if (bias->dims[0] != layer->outputs && bias->dims[0] == layer->inputs) {
+        layer->inputs = layer->outputs;
+        layer->outputs = bias->dims[0];
+        layer->is_transposed = true;
+    }
+    return FWDPROP_OK;
+}
+
 static fp_status read_layer(const state_dict *self, const char *name, fpi_linear *out) {
     fpi_stored_tensor *weight = find_part(self, name, ".weight");
     fpi_stored_tensor *bias = find_part(self, name, ".bias");
@@ -79,9 +122,12 @@ static fp_status read_layer(const state_dict *self, const char *name, fpi_linear
             "layers names \"%.128s\", which is not a linear layer in the file; choose from %s",
             name, known.text);
     }
-    *out = (fpi_linear){name, weight->dims[1], weight->dims[0], weight, bias};
+    *out = (fpi_linear){name, weight->dims[1], weight->dims[0], weight, bias, false};
     if (out->inputs == 0 || out->outputs == 0) {
         return FPI_FAIL(FWDPROP_ERROR_FORMAT, "tensor \"%.128s\" has a width of 0", weight->name);
+    }
+    if (weight->tied_to != NULL) {
+        FPI_TRY(orient_tied_weight(self, out));
     }
     if (bias != NULL && (bias->rank != 1 || bias->dims[0] != out->outputs)) {
         return FPI_FAIL(FWDPROP_ERROR_FORMAT,
@@ -149,6 +195,78 @@ static fp_status check_is_plain(const state_dict *self, const char *layer) {
     return FWDPROP_OK;
 }
 
+/* Reads a name such as "net.4": a place in a Sequential, after a prefix of `*length` bytes. */
+static bool read_place(const char *name, const char *ending, size_t *length, unsigned long *place) {
+    const char *digits = name + strlen(name) - strlen(ending);
+    while (digits > name && digits[-1] != '.') {
+        digits--;
+    }
+    char *end = NULL;
+    *length = (size_t)(digits - name);
+    *place = strtoul(digits, &end, 10);
+    return end != digits && strcmp(end, ending) == 0;
+}
+
+static bool lies_between(const fpi_stored_tensor *tensor, const char *ending, const char *first,
+                         const char *second) {
+    size_t lengths[3];
+    unsigned long places[3];
+    return tensor->rank == 1 && strlen(tensor->name) > strlen(ending) &&
+           read_place(first, "", &lengths[0], &places[0]) &&
+           read_place(tensor->name, ending, &lengths[1], &places[1]) &&
+           read_place(second, "", &lengths[2], &places[2]) && lengths[0] == lengths[1] &&
+           lengths[1] == lengths[2] && strncmp(first, tensor->name, lengths[0]) == 0 &&
+           strncmp(first, second, lengths[0]) == 0 && places[0] < places[1] &&
+           places[1] < places[2];
+}
+
+/* A Sequential runs all its modules, so `layers` can't leave out a normalisation between two. */
+static fp_status check_nothing_skipped(const state_dict *self) {
+    for (size_t i = 0; i < self->tensors.count; i++) {
+        const fpi_stored_tensor *tensor = &self->tensors.items[i];
+        for (size_t k = 1; k < self->layer_count && !tensor->is_used; k++) {
+            const char *first = self->layers[k - 1].name;
+            const char *second = self->layers[k].name;
+            if (lies_between(tensor, ".weight", first, second) ||
+                lies_between(tensor, ".running_mean", first, second)) {
+                return FPI_FAIL(
+                    FWDPROP_ERROR_UNSUPPORTED,
+                    "tensor \"%.128s\" belongs to a module that runs between the layers "
+                    "\"%.128s\" and \"%.128s\"; export the network to ONNX instead",
+                    tensor->name, first, second);
+            }
+        }
+    }
+    return FWDPROP_OK;
+}
+
+/* A module with two names may run once or twice. It runs once if the activations leave no room. */
+static void drop_second_names(state_dict *self, size_t activation_count) {
+    fpi_names *names = &self->found_names;
+    size_t count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        count += !repeats_a_layer(self, names->items[i]);
+    }
+    if (count != activation_count) {
+        return;
+    }
+    count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        char *name = names->items[i];
+        if (repeats_a_layer(self, name)) {
+            fpi_stored_tensor *bias = find_part(self, name, ".bias");
+            if (bias != NULL) {
+                bias->is_used = true;
+            }
+            find_part(self, name, ".weight")->is_used = true;
+            free(name);
+        } else {
+            names->items[count++] = name;
+        }
+    }
+    names->count = count;
+}
+
 static fp_status put_in_order(state_dict *self) {
     fpi_order_count found = FPI_ORDER_NONE;
     FPI_TRY(fpi_linears_order(self->layers, self->layer_count, &found));
@@ -165,8 +283,12 @@ static fp_status put_in_order(state_dict *self) {
         layers.text);
 }
 
-static fp_status choose_layers(state_dict *self, const fpi_names *chosen) {
+static fp_status choose_layers(state_dict *self, const fpi_load_options *options) {
+    const fpi_names *chosen = &options->layers;
     FPI_TRY(find_layer_names(self));
+    if (chosen->count == 0) {
+        drop_second_names(self, options->activations.count);
+    }
     const fpi_names *names = chosen->count > 0 ? chosen : &self->found_names;
     self->layers = fpi_allocate_zeroed(names->count, sizeof *self->layers);
     if (self->layers == NULL) {
@@ -178,27 +300,42 @@ static fp_status choose_layers(state_dict *self, const fpi_names *chosen) {
         FPI_TRY(check_is_plain(self, name));
     }
     if (chosen->count > 0) {
-        return FWDPROP_OK;
+        return check_nothing_skipped(self);
     }
     FPI_TRY(check_nothing_left(self));
     return put_in_order(self);
 }
 
+static fpi_dense_part part_of(const fpi_stored_tensor *tensor, size_t count) {
+    fpi_dense_part part = {0};
+    if (tensor != NULL && tensor->numbers.type == FPI_FLOAT64) {
+        (void)snprintf(part.name, sizeof part.name, "tensor \"%.128s\"", tensor->name);
+        part.losses = fpi_floats_survey(tensor->numbers, count);
+    } else {
+        part.losses.has_ordinary = tensor != NULL;
+    }
+    return part;
+}
+
 static fp_status add_layer(fpi_model *model, const fpi_linear *layer, const char *activation) {
     const fp_status status =
         fpi_chain_add_dense(model, layer->inputs, layer->outputs, layer->weight->numbers, NULL,
-                            activation, FWDPROP_DENSE_TRANSPOSED);
+                            activation, layer->is_transposed ? 0 : FWDPROP_DENSE_TRANSPOSED);
     if (status != FWDPROP_OK) {
         fpi_error_prefix("layer \"%.128s\"", layer->name);
-    } else if (layer->bias != NULL) {
+        return status;
+    }
+    if (layer->bias != NULL) {
         fpi_floats_read(layer->bias->numbers, 0, layer->outputs,
                         model->steps[model->step_count - 1].bias);
     }
-    return status;
+    const fpi_dense_part weights = part_of(layer->weight, layer->inputs * layer->outputs);
+    const fpi_dense_part bias = part_of(layer->bias, layer->outputs);
+    return fpi_dense_check_range(model, &weights, &bias);
 }
 
 static fp_status read_model(state_dict *self, const fpi_load_options *options, fpi_model *model) {
-    FPI_TRY(choose_layers(self, &options->layers));
+    FPI_TRY(choose_layers(self, options));
     if (options->activations.count != self->layer_count) {
         listing layers = {0};
         list_layers(self, &layers);

@@ -113,10 +113,34 @@ static fp_status read_header(const fpi_model_file *source, json_t **header, size
                : FPI_FAIL(FWDPROP_ERROR_FORMAT, "the safetensors header is not an object");
 }
 
+/* save_model keeps one of the tensors that share memory, and notes "dropped": "kept" in the
+ * metadata for each other. The stored tensors are sorted, and there is room for the aliases after
+ * them. */
+static void add_aliases(fpi_stored_tensors *tensors, json_t *metadata) {
+    const fpi_stored_tensors stored = *tensors;
+    for (void *at = json_object_iter(metadata); at != NULL;
+         at = json_object_iter_next(metadata, at)) {
+        const char *name = json_object_iter_key(at);
+        const fpi_stored_tensor key = {.name = json_string_value(json_object_iter_value(at))};
+        const fpi_stored_tensor *kept =
+            key.name != NULL ? bsearch(&key, stored.items, stored.count, sizeof key, by_name)
+                             : NULL;
+        if (kept != NULL && json_object_get(stored.header, name) == NULL) {
+            fpi_stored_tensor *alias = &tensors->items[tensors->count++];
+            *alias = *kept;
+            alias->name = name;
+            alias->tied_to = kept->name;
+        }
+    }
+    qsort(tensors->items, tensors->count, sizeof *tensors->items, by_name);
+}
+
 fp_status fpi_stored_tensors_read(const fpi_model_file *source, fpi_stored_tensors *out) {
     size_t start = 0;
     FPI_TRY(read_header(source, &out->header, &start));
-    out->items = fpi_allocate_zeroed(json_object_size(out->header), sizeof *out->items);
+    json_t *metadata = json_object_get(out->header, "__metadata__");
+    out->items = fpi_allocate_zeroed(json_object_size(out->header) + json_object_size(metadata),
+                                     sizeof *out->items);
     if (out->items == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
@@ -131,6 +155,7 @@ fp_status fpi_stored_tensors_read(const fpi_model_file *source, fpi_stored_tenso
     }
     FPI_TRY(check_cover(out, source->size - start));
     qsort(out->items, out->count, sizeof *out->items, by_name);
+    add_aliases(out, metadata);
     return FWDPROP_OK;
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *name;
+    const char *tied_to; /* for an alias, the tensor whose shape and numbers it has; else NULL */
     const char *dtype;
     fpi_float_array numbers; /* no data unless the dtype is one that we read */
     size_t rank;

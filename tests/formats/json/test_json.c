@@ -69,6 +69,34 @@ TEST(labels_and_decisions) {
     fp_network_free(net);
 }
 
+TEST(feature_names) {
+    fp_network *net = NULL;
+    ASSERT_OK(load("{'layers': [{'weights': [[1], [2]]}], 'feature_names': ['age', 'a b']}", &net));
+    assert_string_equal(fp_network_feature_name(net, 1), "a b");
+    fp_network_free(net);
+}
+
+TEST(tiny_numbers_are_refused_only_where_they_matter) {
+    static const char *const REFUSED[][2] = {
+        {"{'layers': [{'weights': [[1e-40], [0]]}]}", "layer 1: \"weights\" holds 1e-40"},
+        {"{'layers': [{'weights': [[1]], 'bias': 1e-300, 'activation': 'log'}]}",
+         "\"bias\" holds 1e-300"},
+        {"{'layers': [{'weights': [[1]]}], 'min': 0, 'max': 1e-50}", "\"max\", item 1"},
+        {"{'layers': [{'weights': [[1]]}], 'min': 1e9, 'max': 1000000010}", "too close"}};
+    fp_network *net = NULL;
+    for (size_t i = 0; i < COUNT_OF(REFUSED); i++) {
+        ASSERT_FAILS(load(REFUSED[i][0], &net), FWDPROP_ERROR_UNSUPPORTED, REFUSED[i][1]);
+    }
+    static const char *const LOADED[] = {
+        "{'layers': [{'weights': [[1e-300], [0.5]], 'bias': 1e-50}]}",
+        "{'layers': [{'weights': [[1e-300], [1e-50]], 'bias': 2}]}",
+        "{'layers': [{'weights': [[0], [1]]}], 'min': [1e-50, 1e-50], 'max': [1e-50, 2]}"};
+    for (size_t i = 0; i < COUNT_OF(LOADED); i++) {
+        ASSERT_OK(load(LOADED[i], &net));
+        check_and_free(net, FLOATS(3, 4), 1, FLOATS(2), 0);
+    }
+}
+
 TEST(mistakes_name_their_line_or_key) {
     static const char *const CASES[][2] = {
         {"// mine\n{}", "no // comments"},
@@ -95,6 +123,11 @@ TEST(mistakes_name_their_line_or_key) {
         {"{'layers': [{'weights': [[1]]}], 'min': [2], 'max': [1]}", "min not above max"},
         {"{'layers': [{'weights': [[1]]}], 'labels': [0, 'a']}", "\"labels\", item 2"},
         {"{'layers': [{'weights': [[1]]}], 'decision': 'max'}", "\"decision\" must be"},
+        {"{'layers': [{'weights': [[1], [1]], 'sender_bias': [3e38, 3e38]}]}", "the sum of"},
+        {"{'layers': [{'weights': [[1]]}], 'feature_names': 'a'}",
+         "\"feature_names\": expected a list"},
+        {"{'layers': [{'weights': [[1]]}], 'feature_names': [1]}", "item 1 is not text"},
+        {"{'layers': [{'weights': [[1]]}], 'feature_names': []}", "0 feature names for 1 inputs"},
         {"{'a': 1, 'a': 2}", "line 1, column 12: not valid JSON: duplicate"},
         {"\n{'layers': [\n  {'weights': [[1],]}]}", "line 3, column 20"},
         {"{'layers': [{'weights':\n[[.5]]}]}", "line 2, column 3"},
@@ -193,7 +226,9 @@ TEST(a_failed_allocation_never_changes_a_token) {
 }
 
 RUN_TESTS(cmocka_unit_test(the_worked_examples), cmocka_unit_test(ways_to_write_one_network),
-          cmocka_unit_test(labels_and_decisions), cmocka_unit_test(mistakes_name_their_line_or_key),
+          cmocka_unit_test(labels_and_decisions), cmocka_unit_test(feature_names),
+          cmocka_unit_test(tiny_numbers_are_refused_only_where_they_matter),
+          cmocka_unit_test(mistakes_name_their_line_or_key),
           cmocka_unit_test(limits_are_checked_before_parsing),
           cmocka_unit_test(a_thread_keeps_its_own_locale),
           cmocka_unit_test(a_failed_allocation_never_changes_a_token))

@@ -20,9 +20,13 @@ def state_dict(*layers, dtype=np.float32):
 
 @pytest.fixture
 def load(tmp_path):
-    def load(tensors, **options):
+    def load(tensors, ties=None, **options):
         path = tmp_path / "model.safetensors"
-        path.write_bytes(tensors if isinstance(tensors, bytes) else save(tensors, {"format": "pt"}))
+        if not isinstance(tensors, bytes):
+            # As safetensors.torch.save_model does: {dropped name: kept name}.
+            kept = {name: tensor for name, tensor in tensors.items() if name not in (ties or {})}
+            tensors = save(kept, {"format": "pt"} | (ties or {}))
+        path.write_bytes(tensors)
         return fwdprop.load(path, **options)
 
     return load
@@ -99,13 +103,85 @@ def test_each_layer_needs_an_activation(load, activations):
 
 
 def test_left_over_tensors_are_never_dropped_unasked(load):
-    tensors = state_dict(("0", 3, 4), ("2", 4, 1)) | {"1.weight": np.ones(4, np.float32)}
-    with pytest.raises(fwdprop.UnsupportedError, match=r"no linear layer: 1\.weight.*pass layers"):
+    tensors = state_dict(("0", 3, 4), ("2", 4, 1)) | {"3.weight": np.ones(4, np.float32)}
+    with pytest.raises(fwdprop.UnsupportedError, match=r"no linear layer: 3\.weight.*pass layers"):
         load(tensors, activations=["tanh"] * 2)
     check(load(tensors, activations=["tanh"] * 2, layers=["0", "2"]), tensors, ["0", "2"])
     tensors["0.weight_scale"] = np.ones(1, np.float32)
     with pytest.raises(fwdprop.UnsupportedError, match=r"0\.weight_scale"):
         load(tensors, activations=["tanh"] * 2, layers=["0", "2"])
+
+
+@pytest.mark.parametrize("prefix", ["", "net."])
+@pytest.mark.parametrize("part", ["weight", "running_mean"])
+def test_layers_cannot_skip_a_module_of_a_sequential(load, prefix, part):
+    names = [f"{prefix}0", f"{prefix}10"]
+    tensors = state_dict((names[0], 3, 4), (names[1], 4, 1))
+    tensors[f"other.2.{part}"] = np.ones(4, np.float32)
+    check(load(tensors, activations=["tanh"] * 2, layers=names), tensors, names)
+    tensors[f"{prefix}2.{part}"] = np.ones(4, np.float32)
+    with pytest.raises(fwdprop.UnsupportedError, match=rf'"{prefix}2\.{part}".*between'):
+        load(tensors, activations=["tanh"] * 2, layers=names)
+
+
+@pytest.mark.parametrize(
+    "layers, ties",
+    [
+        ([("0", 3, 4), ("2", 4, 4)], {"2.bias": "0.bias"}),
+        ([("0", 3, 3), ("2", 3, 3), ("4", 3, 1)], {"2.weight": "0.weight", "2.bias": "0.bias"}),
+        ([("0", 3, 4), ("2", 4, 3), ("4", 3, 4)], {"4.weight": "0.weight"}),
+        ([("0", 5, 2), ("2", 2, 5)], {"2.weight": "0.weight"}),
+    ],
+    ids=["bias", "layer", "weight", "transposed weight"],
+)
+@pytest.mark.parametrize("is_named", [False, True])
+def test_tied_tensors(load, layers, ties, is_named):
+    tensors = state_dict(*layers)
+    for name, kept in ties.items():
+        is_same = tensors[name].shape == tensors[kept].shape
+        tensors[name] = tensors[kept] if is_same else tensors[kept].T
+    names = [name for name, _, _ in layers]
+    net = load(tensors, ties, activations=["tanh"] * len(names), layers=names if is_named else None)
+    check(net, tensors, names)
+
+
+def test_a_module_with_two_names_runs_once(load):
+    tensors = state_dict(("fc1", 3, 4), ("fc2", 4, 2))
+    del tensors["fc2.bias"]
+    ties = {"net.0.weight": "fc1.weight", "net.0.bias": "fc1.bias", "net.2.weight": "fc2.weight"}
+    check(load(tensors, ties, activations=["tanh"] * 2), tensors, ["fc1", "fc2"])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_doubtful_ties_are_refused(load, count):
+    square = state_dict(("0", 3, 3), ("2", 3, 3))
+    for tensors in [square, state_dict(("0", 5, 2))]:
+        with pytest.raises(fwdprop.UnsupportedError, match=r'"2\.weight" is tied.*save_file'):
+            load(tensors, {"2.weight": "0.weight"}, activations=["tanh"] * count)
+    with pytest.raises(fwdprop.FormatError, match=r'"2\.bias" must have the shape'):
+        load(state_dict(("0", 3, 4), ("2", 4, 2)), {"2.bias": "0.bias"})
+    with pytest.raises(fwdprop.UnsupportedError, match=r"no linear layer: norm\.bias"):
+        load(square, {"norm.bias": "0.bias"})
+
+
+@pytest.mark.parametrize(
+    "weight, bias, activation, message",
+    [
+        ([1e45, 1], 1, "identity", r'"fc\.weight" holds 1e\+45'),
+        ([1, 1], -1e45, "identity", r'"fc\.bias" holds -1e\+45'),
+        ([1e-50, 0], 0, "identity", r'"fc\.weight" holds 1e-50'),
+        ([1, 1], 1e-300, "log", r'"fc\.bias" holds 1e-300'),
+    ],
+)
+def test_what_float32_cannot_represent_is_refused(load, weight, bias, activation, message):
+    tensors = {"fc.weight": np.float64([weight]), "fc.bias": np.float64([bias])}
+    with pytest.raises(fwdprop.UnsupportedError, match=message):
+        load(tensors, activations=[activation])
+
+
+def test_tiny_weights_among_ordinary_ones_load(load):
+    tensors = {"fc.weight": np.float64([[0.5, 1e-300]]), "fc.bias": np.float64([1e-60])}
+    check(load(tensors, activations=["tanh"]), tensors, ["fc"])
 
 
 def test_other_networks_are_refused(load):
