@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -100,6 +101,17 @@ public:
     Options &layers(const std::vector<std::string> &names) {
         return set(fp_options_set_layers, detail::c_strings(names).data(), names.size());
     }
+    Options &decision(fp_decision rule) { return set(fp_options_set_decision, rule); }
+    Options &labels(const std::vector<std::string> &names,
+                    fp_label_kind kind = FWDPROP_LABELS_TEXT) {
+        return set(fp_options_set_labels, kind, detail::c_strings(names).data(), names.size());
+    }
+    Options &feature_names(const std::vector<std::string> &names) {
+        return set(fp_options_set_feature_names, detail::c_strings(names).data(), names.size());
+    }
+    Options &environment(const std::vector<std::string> &entries) {
+        return set(fp_options_set_environment, detail::c_strings(entries).data(), entries.size());
+    }
 
     const fp_options *get() const noexcept { return handle_.get(); }
 
@@ -119,6 +131,12 @@ struct Stage {
     std::size_t width;
     std::vector<float> z;
     std::vector<float> a;
+};
+
+// The outputs and the classes of the same rows.
+struct Classification {
+    std::vector<float> scores;
+    std::vector<std::int64_t> classes;
 };
 
 // Immutable, so any number of threads may use it at once. Copies share the weights.
@@ -165,6 +183,16 @@ public:
         return classes;
     }
 
+    // forward and predict in one pass.
+    Classification classify(const std::vector<float> &x) const {
+        const std::size_t rows = rows_in(x);
+        Classification result{std::vector<float>(rows * output_width()),
+                              std::vector<std::int64_t>(rows * fp_network_prediction_width(get()))};
+        check(fp_classify(get(), nullptr, x.data(), static_cast<std::ptrdiff_t>(input_width()), 1,
+                          rows, result.scores.data(), result.classes.data()));
+        return result;
+    }
+
     std::vector<Stage> trace(const std::vector<float> &x) const {
         const std::size_t rows = rows_in(x);
         std::vector<Stage> stages(fp_network_step_count(get()));
@@ -183,17 +211,32 @@ public:
 
     std::size_t input_width() const noexcept { return fp_network_input_width(get()); }
     std::size_t output_width() const noexcept { return fp_network_output_width(get()); }
-    std::vector<std::string> labels() const {
-        std::vector<std::string> names(fp_network_label_count(get()));
-        for (std::size_t i = 0; i < names.size(); i++) {
-            names[i] = fp_network_label(get(), i);
-        }
-        return names;
+    fp_decision decision() const noexcept { return fp_network_decision(get()); }
+    bool decision_is_known() const noexcept { return fp_network_decision_is_known(get()) != 0; }
+    std::vector<std::string> labels() const { return names(fp_network_label); }
+    std::vector<std::string> feature_names() const { return names(fp_network_feature_name); }
+
+    // For each input, its place among a table's columns; or nothing if the table goes by position.
+    std::optional<std::vector<std::size_t>>
+    match_columns(const std::vector<std::string> &columns) const {
+        std::vector<std::size_t> positions(input_width());
+        int by_name = 0;
+        check(fp_network_match_columns(get(), detail::c_strings(columns).data(), columns.size(),
+                                       positions.data(), &by_name));
+        return by_name != 0 ? std::optional(std::move(positions)) : std::nullopt;
     }
 
     const fp_network *get() const noexcept { return handle_.get(); }
 
 private:
+    std::vector<std::string> names(const char *(*name_at)(const fp_network *, std::size_t)) const {
+        std::vector<std::string> found;
+        while (const char *name = name_at(get(), found.size())) {
+            found.emplace_back(name);
+        }
+        return found;
+    }
+
     std::size_t rows_in(const std::vector<float> &x) const {
         return detail::row_count("x", x.size(), input_width());
     }

@@ -78,6 +78,30 @@ void applies_options(void **) {
     const Network net = classifier(Options().engine("blas").threads(1).isa("portable"));
     assert_string_equal(fp_network_engine(net.get(), 1), "blas");
     assert_string_equal(fp_network_isa(net.get()), "portable");
+    const Network other = classifier(Options().environment({"FWDPROP_ISA=portable"}));
+    assert_string_equal(fp_network_isa(other.get()), "portable");
+}
+
+void options_replace_the_classes(void **) {
+    const Network net = classifier(
+        Options().decision(FWDPROP_DECISION_SIGN).labels({"7", "9"}, FWDPROP_LABELS_INTEGER));
+    assert_true(net.decision() == FWDPROP_DECISION_SIGN && net.decision_is_known());
+    assert_true(net.labels() == std::vector<std::string>({"7", "9"}));
+    const auto [scores, classes] = net.classify({1, 0, 0, 1});
+    assert_true(are_near(scores, {1, 2, 3, -4}));
+    assert_true(classes == std::vector<std::int64_t>({1, 1, 1, 0}));
+    assert_false(Builder(1).dense(1, 2, {1, 2}).build().decision_is_known());
+}
+
+void matches_columns(void **) {
+    const Network net = classifier(Options().feature_names({"age", "income"}));
+    assert_true(net.feature_names() == std::vector<std::string>({"age", "income"}));
+    assert_true(net.match_columns({"Income", "id", "age"}) == std::vector<std::size_t>({2, 0}));
+    assert_true(throws(FWDPROP_ERROR_ARGUMENT, "income", [&] {
+        net.match_columns({"age", "id"});
+    }));
+    assert_true(classifier().feature_names().empty());
+    assert_false(classifier().match_columns({"age", "id"}).has_value());
 }
 
 void a_workspace_keeps_its_network(void **) {
@@ -108,6 +132,8 @@ int main() {
         cmocka_unit_test(builds_every_kind_of_layer),
         cmocka_unit_test(predicts_after_a_round_trip),
         cmocka_unit_test(applies_options),
+        cmocka_unit_test(options_replace_the_classes),
+        cmocka_unit_test(matches_columns),
         cmocka_unit_test(a_workspace_keeps_its_network),
         cmocka_unit_test(failures_throw_their_cause),
     };

@@ -143,14 +143,8 @@ impl Builder {
     /// Without this call, several outputs mean `Argmax`; one means `Threshold` if it comes from a
     /// sigmoid or has labels, and else `None`.
     pub fn decision(&mut self, decision: Decision) -> Result<&mut Self> {
-        let raw = match decision {
-            Decision::None => sys::FWDPROP_DECISION_NONE,
-            Decision::Argmax => sys::FWDPROP_DECISION_ARGMAX,
-            Decision::Threshold => sys::FWDPROP_DECISION_THRESHOLD,
-            Decision::Sign => sys::FWDPROP_DECISION_SIGN,
-        };
         // SAFETY: the builder is live.
-        self.after(unsafe { sys::fp_builder_set_decision(self.0, raw) })
+        self.after(unsafe { sys::fp_builder_set_decision(self.0, decision.to_raw()) })
     }
 
     /// Names the classes: one label for each output column, or two for a single column.

@@ -3,10 +3,11 @@
 use crate::error::check;
 use crate::network::zeros;
 use crate::{sys, text, Engine, Network, Result};
+use std::ffi::c_char;
 use std::fmt;
 use std::ops::Range;
 
-/// How outputs become classes.
+/// How a row gets its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Decision {
@@ -18,6 +19,20 @@ pub enum Decision {
     Threshold,
     /// For each column, 1 above 0 and else 0.
     Sign,
+    /// By nodes of the model's file. It can't be set.
+    Computed,
+}
+
+impl Decision {
+    pub(crate) fn to_raw(self) -> sys::fp_decision {
+        match self {
+            Self::None => sys::FWDPROP_DECISION_NONE,
+            Self::Argmax => sys::FWDPROP_DECISION_ARGMAX,
+            Self::Threshold => sys::FWDPROP_DECISION_THRESHOLD,
+            Self::Sign => sys::FWDPROP_DECISION_SIGN,
+            Self::Computed => sys::FWDPROP_DECISION_COMPUTED,
+        }
+    }
 }
 
 /// A named range of the input's or the output's columns.
@@ -33,7 +48,7 @@ pub struct Port {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step<'net> {
-    /// "dense", "activation", "layer_norm", "sub", "mul", "concat", ...
+    /// "dense", "grouped_dense", "activation", "layer_norm", "sub", "mul", "concat", ...
     pub kind: String,
     /// Spelled as [`Builder::activation`](crate::Builder::activation) takes it.
     pub activation: String,
@@ -41,9 +56,9 @@ pub struct Step<'net> {
     pub width: usize,
     /// The values that it reads: 0 is the input, and i + 1 is step i's A.
     pub sources: Vec<usize>,
-    /// A dense step's row-major (inputs, width) weights.
+    /// A "dense" step's row-major (inputs, width) weights.
     pub weights: Option<&'net [f32]>,
-    /// A dense step's bias for each neuron.
+    /// A "dense" step's bias for each neuron.
     pub bias: Option<&'net [f32]>,
 }
 
@@ -109,23 +124,61 @@ impl Network {
 
     /// The names of the classes, if there are any. Integer labels are written in decimal.
     pub fn labels(&self) -> Vec<String> {
-        let net = self.as_raw();
-        // SAFETY: every index is in range.
+        self.names(sys::fp_network_label)
+    }
+
+    /// A name for each input column, or none.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.names(sys::fp_network_feature_name)
+    }
+
+    fn names(
+        &self,
+        name_at: unsafe extern "C" fn(*const sys::fp_network, usize) -> *const c_char,
+    ) -> Vec<String> {
+        // SAFETY: the network is live, and the getter gives a C string or, past the last, null.
         unsafe {
-            let count = sys::fp_network_label_count(net);
-            (0..count).map(|index| text::copy(sys::fp_network_label(net, index))).collect()
+            let names = (0..).map(|index| name_at(self.as_raw(), index));
+            names.take_while(|name| !name.is_null()).map(|name| text::copy(name)).collect()
         }
     }
 
-    /// How [`predict`](Self::predict) turns outputs into classes.
+    /// For each input, its place among a table's `columns`; a missing or ambiguous one is an error.
+    /// `None` means that the table goes by position: the network has no feature names, and no
+    /// column is named like one of its inputs.
+    pub fn match_columns(&self, columns: &[impl AsRef<str>]) -> Result<Option<Vec<usize>>> {
+        let mut positions = vec![0; self.input_width()];
+        let mut by_name = 0;
+        // SAFETY: there are `count` strings, and a position for each input.
+        check(text::with_c_strings(columns, |texts, count| unsafe {
+            sys::fp_network_match_columns(
+                self.as_raw(),
+                texts,
+                count,
+                positions.as_mut_ptr(),
+                &mut by_name,
+            )
+        })?)?;
+        Ok((by_name != 0).then_some(positions))
+    }
+
+    /// How [`predict`](Self::predict) finds classes.
     pub fn decision(&self) -> Decision {
         // SAFETY: the network is live.
         match unsafe { sys::fp_network_decision(self.as_raw()) } {
             sys::FWDPROP_DECISION_ARGMAX => Decision::Argmax,
             sys::FWDPROP_DECISION_THRESHOLD => Decision::Threshold,
             sys::FWDPROP_DECISION_SIGN => Decision::Sign,
+            sys::FWDPROP_DECISION_COMPUTED => Decision::Computed,
             _ => Decision::None,
         }
+    }
+
+    /// False if nothing says that the model is a classifier, and `Argmax` is only the default for
+    /// several outputs; or if its file has classes that can't be computed.
+    pub fn decision_is_known(&self) -> bool {
+        // SAFETY: the network is live.
+        unsafe { sys::fp_network_decision_is_known(self.as_raw()) != 0 }
     }
 
     /// The named inputs, which lie side by side in a row of `x`.
@@ -159,6 +212,12 @@ impl Network {
     pub fn parameter_count(&self) -> usize {
         // SAFETY: the network is live.
         unsafe { sys::fp_network_parameter_count(self.as_raw()) }
+    }
+
+    /// The work for one row: the dense steps' multiplications, and a unit for each step's columns.
+    pub fn operation_count(&self) -> usize {
+        // SAFETY: the network is live.
+        unsafe { sys::fp_network_operation_count(self.as_raw()) }
     }
 
     /// The engine and the number of threads that a call of `rows` rows uses.

@@ -16,11 +16,11 @@ mod workspace;
 pub use builder::{Builder, Dense};
 pub use error::{Error, ErrorKind, Result};
 pub use inspect::{Decision, Port, Stage, Step};
-pub use network::Network;
+pub use network::{Classification, Network};
 pub use options::{Engine, Options};
 pub use workspace::Workspace;
 
-/// The version of the C library in use, such as "0.1.0".
+/// The version of the C library in use, such as "0.2.0".
 pub fn version() -> String {
     // SAFETY: the text is static.
     unsafe { text::copy(sys::fp_version()) }

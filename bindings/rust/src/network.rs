@@ -16,6 +16,15 @@ pub struct Network {
     output_width: usize,
 }
 
+/// The outputs and the classes of the same rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classification {
+    /// As from [`Network::forward`].
+    pub scores: Vec<f32>,
+    /// As from [`Network::predict`].
+    pub classes: Vec<Option<usize>>,
+}
+
 struct Handle(*mut sys::fp_network);
 
 // SAFETY: an fp_network is immutable, and is tied to no thread.
@@ -108,14 +117,35 @@ impl Network {
     }
 
     /// Returns each row's class, which indexes [`labels`](Self::labels), or `None` where the
-    /// output is NaN. A multilabel model gives 0 or 1 for each column; a regressor is an error.
+    /// output is NaN. A multilabel model gives a class for each column; a regressor is an error.
     pub fn predict(&self, x: &[f32]) -> Result<Vec<Option<usize>>> {
         let rows = self.rows_in(x)?;
         // SAFETY: `x` and `classes` each hold `rows` rows.
         unsafe {
             let mut classes = zeros(rows, sys::fp_network_prediction_width(self.as_raw()))?;
             check(sys::fp_predict(self.as_raw(), x.as_ptr(), rows, classes.as_mut_ptr()))?;
-            Ok(classes.into_iter().map(|class| class.try_into().ok()).collect())
+            Ok(indices(classes))
+        }
+    }
+
+    /// [`forward`](Self::forward) and [`predict`](Self::predict) in one pass.
+    pub fn classify(&self, x: &[f32]) -> Result<Classification> {
+        let rows = self.rows_in(x)?;
+        let mut scores = zeros(rows, self.output_width)?;
+        // SAFETY: `x`, `scores` and `classes` each hold `rows` rows.
+        unsafe {
+            let mut classes = zeros(rows, sys::fp_network_prediction_width(self.as_raw()))?;
+            check(sys::fp_classify(
+                self.as_raw(),
+                std::ptr::null_mut(),
+                x.as_ptr(),
+                self.input_width as isize,
+                1,
+                rows,
+                scores.as_mut_ptr(),
+                classes.as_mut_ptr(),
+            ))?;
+            Ok(Classification { scores, classes: indices(classes) })
         }
     }
 
@@ -149,6 +179,10 @@ impl Drop for Handle {
         // SAFETY: this is the handle's only owner, and nothing borrows it any more.
         unsafe { sys::fp_network_free(self.0) }
     }
+}
+
+fn indices(classes: Vec<impl TryInto<usize>>) -> Vec<Option<usize>> {
+    classes.into_iter().map(|class| class.try_into().ok()).collect()
 }
 
 pub(crate) fn zeros<T: Clone + Default>(rows: usize, width: usize) -> Result<Vec<T>> {

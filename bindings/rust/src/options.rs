@@ -2,7 +2,7 @@
 
 use crate::error::{check, create};
 use crate::text::{c_string, with_c_strings};
-use crate::{sys, Result};
+use crate::{sys, Decision, Result};
 use std::ffi::c_char;
 
 /// How a network computes.
@@ -19,6 +19,7 @@ pub enum Engine {
 
 /// The settings for making a network. What is left out comes from `FWDPROP_ENGINE`,
 /// `FWDPROP_THREADS` and `FWDPROP_ISA` in the environment, or is chosen automatically.
+/// `OMP_NUM_THREADS` caps the default number of threads.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     engine: Option<Engine>,
@@ -27,10 +28,21 @@ pub struct Options {
     outputs: Vec<String>,
     activations: Vec<String>,
     layers: Vec<String>,
+    decision: Option<Decision>,
+    labels: Option<(sys::fp_label_kind, Vec<String>)>,
+    feature_names: Vec<String>,
 }
 
 fn strings(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     names.into_iter().map(Into::into).collect()
+}
+
+/// The library's variables, read under std's lock. C's getenv can crash beside `env::set_var`.
+fn environment() -> Vec<String> {
+    std::env::vars_os()
+        .map(|(name, value)| format!("{}={}", name.to_string_lossy(), value.to_string_lossy()))
+        .filter(|entry| entry.starts_with("FWDPROP_") || entry.starts_with("OMP_NUM_THREADS="))
+        .collect()
 }
 
 impl Options {
@@ -69,20 +81,46 @@ impl Options {
         Self { layers: strings(names), ..self }
     }
 
+    /// Replaces the model's decision. [`Decision::None`] also drops its labels.
+    pub fn decision(self, decision: Decision) -> Self {
+        Self { decision: Some(decision), ..self }
+    }
+
+    /// Replaces the model's labels: one for each output column, or two for a single column.
+    pub fn labels(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { labels: Some((sys::FWDPROP_LABELS_TEXT, strings(labels))), ..self }
+    }
+
+    /// The same, for labels that are saved as integers.
+    pub fn integer_labels(self, labels: impl IntoIterator<Item = i64>) -> Self {
+        let texts = labels.into_iter().map(|label| label.to_string()).collect();
+        Self { labels: Some((sys::FWDPROP_LABELS_INTEGER, texts)), ..self }
+    }
+
+    /// A name for each input column. They are saved, and
+    /// [`match_columns`](crate::Network::match_columns) uses them.
+    pub fn feature_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { feature_names: strings(names), ..self }
+    }
+
     pub(crate) fn to_raw(&self) -> Result<RawOptions> {
         type SetNames = unsafe extern "C" fn(
             *mut sys::fp_options,
             *const *const c_char,
             usize,
         ) -> sys::fp_status;
-        let lists: [(SetNames, _); 3] = [
+        let lists: [(SetNames, _); 4] = [
             (sys::fp_options_set_outputs, &self.outputs),
             (sys::fp_options_set_activations, &self.activations),
             (sys::fp_options_set_layers, &self.layers),
+            (sys::fp_options_set_feature_names, &self.feature_names),
         ];
         // SAFETY: the handle is live, and the setters copy the strings that they are lent.
         unsafe {
             let raw = RawOptions(create(|out| sys::fp_options_create(out))?);
+            check(with_c_strings(&environment(), |entries, count| {
+                sys::fp_options_set_environment(raw.0, entries, count)
+            })?)?;
             if let Some(engine) = self.engine {
                 let name = match engine {
                     Engine::Auto => "auto",
@@ -96,6 +134,14 @@ impl Options {
             }
             if let Some(isa) = &self.isa {
                 check(sys::fp_options_set_isa(raw.0, c_string(isa)?.as_ptr()))?;
+            }
+            if let Some(decision) = self.decision {
+                check(sys::fp_options_set_decision(raw.0, decision.to_raw()))?;
+            }
+            if let Some((kind, labels)) = &self.labels {
+                check(with_c_strings(labels, |texts, count| {
+                    sys::fp_options_set_labels(raw.0, *kind, texts, count)
+                })?)?;
             }
             for (set, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
                 check(with_c_strings(names, |texts, count| set(raw.0, texts, count))?)?;

@@ -3,7 +3,7 @@
 //! The enumerations are plain integers, since a later library may return values unknown here.
 #![allow(non_camel_case_types, missing_docs)]
 
-use std::ffi::{c_char, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::marker::{PhantomData, PhantomPinned};
 
 macro_rules! opaque {
@@ -31,6 +31,7 @@ pub const FWDPROP_DECISION_NONE: fp_decision = 0;
 pub const FWDPROP_DECISION_ARGMAX: fp_decision = 1;
 pub const FWDPROP_DECISION_THRESHOLD: fp_decision = 2;
 pub const FWDPROP_DECISION_SIGN: fp_decision = 3;
+pub const FWDPROP_DECISION_COMPUTED: fp_decision = 4;
 
 pub type fp_label_kind = c_uint;
 pub const FWDPROP_LABELS_NONE: fp_label_kind = 0;
@@ -46,6 +47,11 @@ extern "C" {
     pub fn fp_version() -> *const c_char;
     pub fn fp_options_create(out: *mut *mut fp_options) -> fp_status;
     pub fn fp_options_free(options: *mut fp_options);
+    pub fn fp_options_set_environment(
+        options: *mut fp_options,
+        entries: *const *const c_char,
+        count: usize,
+    ) -> fp_status;
     pub fn fp_options_set_engine(options: *mut fp_options, engine: *const c_char) -> fp_status;
     pub fn fp_options_set_threads(options: *mut fp_options, threads: usize) -> fp_status;
     pub fn fp_options_set_isa(options: *mut fp_options, isa: *const c_char) -> fp_status;
@@ -60,6 +66,18 @@ extern "C" {
         count: usize,
     ) -> fp_status;
     pub fn fp_options_set_layers(
+        options: *mut fp_options,
+        names: *const *const c_char,
+        count: usize,
+    ) -> fp_status;
+    pub fn fp_options_set_decision(options: *mut fp_options, decision: fp_decision) -> fp_status;
+    pub fn fp_options_set_labels(
+        options: *mut fp_options,
+        kind: fp_label_kind,
+        labels: *const *const c_char,
+        count: usize,
+    ) -> fp_status;
+    pub fn fp_options_set_feature_names(
         options: *mut fp_options,
         names: *const *const c_char,
         count: usize,
@@ -165,6 +183,16 @@ extern "C" {
         rows: usize,
         classes: *mut i32,
     ) -> fp_status;
+    pub fn fp_classify(
+        net: *const fp_network,
+        workspace: *mut fp_workspace,
+        x: *const f32,
+        x_row_stride: isize,
+        x_column_stride: isize,
+        rows: usize,
+        y: *mut f32,
+        classes: *mut i64,
+    ) -> fp_status;
     pub fn fp_decide(
         net: *const fp_network,
         y: *const f32,
@@ -174,10 +202,12 @@ extern "C" {
     pub fn fp_network_input_width(net: *const fp_network) -> usize;
     pub fn fp_network_output_width(net: *const fp_network) -> usize;
     pub fn fp_network_parameter_count(net: *const fp_network) -> usize;
+    pub fn fp_network_operation_count(net: *const fp_network) -> usize;
     pub fn fp_network_engine(net: *const fp_network, rows: usize) -> *const c_char;
     pub fn fp_network_threads(net: *const fp_network, rows: usize) -> usize;
     pub fn fp_network_isa(net: *const fp_network) -> *const c_char;
     pub fn fp_network_decision(net: *const fp_network) -> fp_decision;
+    pub fn fp_network_decision_is_known(net: *const fp_network) -> c_int;
     pub fn fp_network_prediction_width(net: *const fp_network) -> usize;
     pub fn fp_network_label_kind(net: *const fp_network) -> fp_label_kind;
     pub fn fp_network_label_count(net: *const fp_network) -> usize;
@@ -189,6 +219,14 @@ extern "C" {
         index: usize,
     ) -> *const c_char;
     pub fn fp_network_port_width(net: *const fp_network, side: fp_side, index: usize) -> usize;
+    pub fn fp_network_feature_name(net: *const fp_network, column: usize) -> *const c_char;
+    pub fn fp_network_match_columns(
+        net: *const fp_network,
+        columns: *const *const c_char,
+        count: usize,
+        positions: *mut usize,
+        by_name: *mut c_int,
+    ) -> fp_status;
     pub fn fp_network_step_count(net: *const fp_network) -> usize;
     pub fn fp_network_step_kind(net: *const fp_network, step: usize) -> *const c_char;
     pub fn fp_network_step_activation(net: *const fp_network, step: usize) -> *const c_char;

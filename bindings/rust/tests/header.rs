@@ -18,9 +18,11 @@ fn c_type(rust: &str) -> String {
     match rust {
         "" | "c_void" => "void",
         "c_char" => "char",
+        "c_int" => "int",
         "c_uint" => "unsigned",
         "f32" => "float",
         "i32" => "int32_t",
+        "i64" => "int64_t",
         "isize" => "ptrdiff_t",
         "usize" => "size_t",
         named => named,

@@ -75,6 +75,43 @@ fn applies_options() -> Result<()> {
 }
 
 #[test]
+fn options_replace_the_classes() -> Result<()> {
+    let net = classifier(&Options::new().decision(Decision::Sign).labels(["left", "right"]))?;
+    assert_eq!((net.decision(), net.decision_is_known()), (Decision::Sign, true));
+    assert_eq!(net.labels(), ["left", "right"]);
+    let both = net.classify(&[1.0, 0.0, 0.0, 1.0])?;
+    assert_eq!(both.scores, [1.0, 2.0, 3.0, -4.0]);
+    assert_eq!(both.classes, [Some(1), Some(1), Some(1), Some(0)]);
+    assert_eq!(classifier(&Options::new().integer_labels([3, 5]))?.labels(), ["3", "5"]);
+    let computed = Options::new().decision(Decision::Computed);
+    assert_fails(classifier(&computed), ErrorKind::Argument, "decision");
+    let bare = Builder::new(1)?.dense(Dense::new(1, 2, &[1.0, 2.0]))?.build()?;
+    assert_eq!((bare.decision(), bare.decision_is_known()), (Decision::Argmax, false));
+    Ok(())
+}
+
+/// The file has the outputs z = x and argmin z, for three columns.
+#[test]
+fn classes_come_from_the_file() -> Result<()> {
+    let net = Network::from_bytes(include_bytes!("argmin.onnx"), &Options::new())?;
+    assert_eq!(net.decision(), Decision::Computed);
+    let both = net.classify(&[2.0, 1.0, 3.0])?;
+    assert_eq!((both.scores, both.classes), (vec![2.0, 1.0, 3.0], vec![Some(1)]));
+    Ok(())
+}
+
+#[test]
+fn matches_columns_after_a_round_trip() -> Result<()> {
+    let saved = classifier(&Options::new().feature_names(["age", "income"]))?.to_bytes()?;
+    let net = Network::from_bytes(&saved, &Options::new())?;
+    assert_eq!(net.feature_names(), ["age", "income"]);
+    assert_eq!(net.match_columns(&["Income", "id", "age"])?, Some(vec![2, 0]));
+    assert_fails(net.match_columns(&["age", "id"]), ErrorKind::Argument, "income");
+    assert_eq!(classifier(&Options::new())?.match_columns(&["age", "id"])?, None);
+    Ok(())
+}
+
+#[test]
 fn threads_share_a_network() -> Result<()> {
     let net = &classifier(&Options::new())?;
     std::thread::scope(|scope| {
