@@ -53,6 +53,10 @@ extern "C" {
         count: usize,
     ) -> fp_status;
     pub fn fp_options_set_engine(options: *mut fp_options, engine: *const c_char) -> fp_status;
+    pub fn fp_options_set_precision(
+        options: *mut fp_options,
+        precision: *const c_char,
+    ) -> fp_status;
     pub fn fp_options_set_threads(options: *mut fp_options, threads: usize) -> fp_status;
     pub fn fp_options_set_isa(options: *mut fp_options, isa: *const c_char) -> fp_status;
     pub fn fp_options_set_outputs(
@@ -206,6 +210,7 @@ extern "C" {
     pub fn fp_network_engine(net: *const fp_network, rows: usize) -> *const c_char;
     pub fn fp_network_threads(net: *const fp_network, rows: usize) -> usize;
     pub fn fp_network_isa(net: *const fp_network) -> *const c_char;
+    pub fn fp_network_precision(net: *const fp_network) -> *const c_char;
     pub fn fp_network_decision(net: *const fp_network) -> fp_decision;
     pub fn fp_network_decision_is_known(net: *const fp_network) -> c_int;
     pub fn fp_network_prediction_width(net: *const fp_network) -> usize;
@@ -230,6 +235,7 @@ extern "C" {
     pub fn fp_network_step_count(net: *const fp_network) -> usize;
     pub fn fp_network_step_kind(net: *const fp_network, step: usize) -> *const c_char;
     pub fn fp_network_step_activation(net: *const fp_network, step: usize) -> *const c_char;
+    pub fn fp_network_step_precision(net: *const fp_network, step: usize) -> *const c_char;
     pub fn fp_network_step_width(net: *const fp_network, step: usize) -> usize;
     pub fn fp_network_step_source_count(net: *const fp_network, step: usize) -> usize;
     pub fn fp_network_step_source(net: *const fp_network, step: usize, index: usize) -> usize;
