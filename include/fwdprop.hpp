@@ -90,6 +90,9 @@ public:
     Options() : handle_(detail::create<fp_options>(fp_options_create)) {}
 
     Options &engine(const std::string &name) { return set(fp_options_set_engine, name.c_str()); }
+    Options &precision(const std::string &name) {
+        return set(fp_options_set_precision, name.c_str());
+    }
     Options &threads(std::size_t count) { return set(fp_options_set_threads, count); }
     Options &isa(const std::string &name) { return set(fp_options_set_isa, name.c_str()); }
     Options &outputs(const std::vector<std::string> &names) {
@@ -211,6 +214,7 @@ public:
 
     std::size_t input_width() const noexcept { return fp_network_input_width(get()); }
     std::size_t output_width() const noexcept { return fp_network_output_width(get()); }
+    std::string precision() const { return fp_network_precision(get()); }
     fp_decision decision() const noexcept { return fp_network_decision(get()); }
     bool decision_is_known() const noexcept { return fp_network_decision_is_known(get()) != 0; }
     std::vector<std::string> labels() const { return names(fp_network_label); }

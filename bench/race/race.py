@@ -15,8 +15,8 @@ from pathlib import Path
 
 import fwdprop
 import numpy as np
-from peers import PEERS, Case, Runner, versions
 from cases import model_cases, random_cases, standard_cases
+from peers import PEERS, Case, Runner, versions
 
 ROUNDS = 5
 ROUND_SECONDS = 0.01

@@ -29,6 +29,7 @@ enum {
     DECISION,
     CLASS_NAMES,
     FEATURE_NAMES,
+    PRECISION,
     ENGINE
 };
 
@@ -64,6 +65,7 @@ static const struct {
     {DECISION, ALL, "decision", "RULE", "argmax, threshold, sign or none: how to get the class"},
     {CLASS_NAMES, ALL, "class-names", "LIST", "the labels of the classes"},
     {FEATURE_NAMES, ALL, "feature-names", "LIST", "a name for each input, to find in the header"},
+    {PRECISION, ALL, "precision", "NAME", "float32 (the default), int16 or int8"},
     {ENGINE, ALL, "engine", "NAME", "auto (the default), blas or fused"},
     {'t', ALL, "threads", "N", "the most threads to use (default: all CPUs)"},
     {'h', ALL, "help", NULL, "show this help"},
@@ -203,6 +205,8 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
         return parse_count(value, 1, 12, &parsed->digits);
     case LIMIT:
         return parse_count(value, 2, 10000, &parsed->limit);
+    case PRECISION:
+        return report_status(fp_options_set_precision(parsed->options, value));
     case ENGINE:
         return report_status(fp_options_set_engine(parsed->options, value));
     case 't':

@@ -97,6 +97,11 @@ fp_status fpi_activation_parse(const char *text, fpi_activation *out) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                             "activation \"%.64s\": parameter %zu is not a number", text, i + 1);
         }
+        if (isinf(parameters[i]) && kind != FPI_CLIP) {
+            return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
+                            "activation \"%.64s\": parameter %zu is too large for float32", text,
+                            i + 1);
+        }
         rest = end;
     }
     *out = (fpi_activation){kind, parameters[0], parameters[1]};

@@ -14,7 +14,8 @@ static fp_status build_with(const fp_options *options, fp_network **net) {
 
 static int clear_environment(void **state) {
     (void)state;
-    return unsetenv("FWDPROP_ENGINE") | unsetenv("FWDPROP_THREADS") | unsetenv("FWDPROP_ISA");
+    return unsetenv("FWDPROP_ENGINE") | unsetenv("FWDPROP_THREADS") | unsetenv("FWDPROP_ISA") |
+           unsetenv("OMP_NUM_THREADS");
 }
 
 TEST(setters_win_over_the_environment) {
@@ -54,6 +55,18 @@ TEST(bad_settings_are_named) {
     ASSERT_FAILS(build_with(NULL, &net), FWDPROP_ERROR_ARGUMENT, "FWDPROP_THREADS: \"-2\"");
 }
 
+TEST(openmps_variable_caps_the_default_threads_alone) {
+    setenv("OMP_NUM_THREADS", "1", 1);
+    for (size_t threads = 0; threads <= 2; threads += 2) {
+        fp_options *options = options_for(&(backend){"auto", "auto", threads});
+        fp_network *net = NULL;
+        ASSERT_OK(build_with(options, &net));
+        assert_int_equal(fp_network_threads(net, 1000000), threads == 0 ? 1 : threads);
+        fp_network_free(net);
+        fp_options_free(options);
+    }
+}
+
 TEST(default_threads_follow_the_affinity_mask) {
     cpu_set_t before;
     cpu_set_t one;
@@ -90,7 +103,9 @@ TEST(the_version_matches_the_header) {
     assert_string_equal(fp_version(), expected);
 }
 
-RUN_TESTS(cmocka_unit_test_setup(setters_win_over_the_environment, clear_environment),
+RUN_TESTS(cmocka_unit_test_teardown(openmps_variable_caps_the_default_threads_alone,
+                                    clear_environment),
+          cmocka_unit_test_setup(setters_win_over_the_environment, clear_environment),
           cmocka_unit_test_setup(bad_settings_are_named, clear_environment),
           cmocka_unit_test_setup(default_threads_follow_the_affinity_mask, clear_environment),
           cmocka_unit_test(the_expected_vector_units_are_present),

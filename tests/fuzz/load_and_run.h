@@ -30,7 +30,7 @@ static inline void load_and_run(const uint8_t *data, size_t size, const fp_optio
         x[i] = (float)(i % 7) - 2.5F;
     }
     if (fp_forward(net, x, ROWS, y) != FWDPROP_OK ||
-        (predictions > 0 && fp_decide(net, y, ROWS, classes) != FWDPROP_OK)) {
+        (predictions > 0 && fp_predict(net, x, ROWS, classes) != FWDPROP_OK)) {
         abort();
     }
     free(classes);

@@ -59,3 +59,8 @@ def test_refusals(layers, cause):
 )
 def test_what_rounding_does_not_harm_still_loads(layer, expected):
     assert_array_equal(Network([layer])([1, 1]), expected)
+
+
+def test_an_activations_parameter_beyond_float32():
+    with pytest.raises(fwdprop.Error, match="too large for float32"):
+        fwdprop.Network([fwdprop.Activation("elu:1e45")], input_width=1)

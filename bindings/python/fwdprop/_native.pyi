@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 _Floats = NDArray[np.float32]
 _Ports = tuple[tuple[str, int], ...]
-_Step = tuple[str, str, int, tuple[int, ...], _Floats | None, _Floats | None]
+_Step = tuple[str, str, int, tuple[int, ...], _Floats | None, _Floats | None, str]
 
 version: str
 

@@ -20,6 +20,7 @@ from ._native import Builder, NetworkBase
 from ._steps import Stage, Step, Trace
 
 Engine = Literal["auto", "blas", "fused"]
+Precision = Literal["float32", "int16", "int8"]
 Decision = Literal["none", "argmax", "threshold", "sign", "computed"]
 Names = str | Iterable[str] | None
 Model = Builder | bytes | str | os.PathLike[str]
@@ -39,6 +40,7 @@ class Network(NetworkBase):
         layers: `Dense`, `Activation`, `MinMax`, `Elementwise`, `LayerNorm` or `Complement`.
         engine: "blas", "fused", or "auto" to choose for each call.
         threads: The most that one call may use; by default, the CPUs that the process may use.
+        precision: How large dense layers multiply. Integers are faster and less accurate.
         labels: The names of the classes, all whole numbers or all text.
         decision: How `predict` turns outputs into classes: "argmax", "threshold", "sign", or
             "none" for a regressor. By default, several outputs mean "argmax" if they have labels or
@@ -54,19 +56,21 @@ class Network(NetworkBase):
         engine: Engine = "auto",
         threads: int | None = None,
         *,
+        precision: Precision = "float32",
         feature_names: Names = None,
         labels: Iterable[Any] | None = None,
         decision: Decision | None = None,
         input_width: int | None = None,
     ) -> None:
         builder = builder_of(list(layers), input_width)
-        self._open(builder, engine, threads, decision, labels, feature_names)
+        self._open(builder, engine, threads, precision, decision, labels, feature_names)
 
     def _open(
         self,
         model: Model,
         engine: Engine,
         threads: int | None,
+        precision: Precision = "float32",
         decision: Decision | None = None,
         labels: Iterable[Any] | None = None,
         feature_names: Names = None,
@@ -86,9 +90,10 @@ class Network(NetworkBase):
         # Choosing "auto" outright would override FWDPROP_ENGINE.
         chosen = None if engine == "auto" else engine
         rule = -1 if decision is None else _DECISIONS.index(decision)
-        options = (chosen, threads or 0, rule, are_integers, texts, feature_names)
+        options = (chosen, threads or 0, precision, rule, are_integers, texts, feature_names)
         self._make(model, (*options, *map(_names, file_options)))
         self._engine, self._threads, self._label_dtype = engine, threads, label_dtype
+        self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
         self._feature_names = names or None
         self._has_names = bool(names) or any(width == 1 for _, width in self._inputs)
@@ -187,6 +192,11 @@ class Network(NetworkBase):
         return self._feature_names
 
     @property
+    def precision(self) -> Precision:
+        """The precision that was asked for. Each of `steps` tells its own."""
+        return self._precision
+
+    @property
     def isa(self) -> str:
         """The vector unit in use: "avx512", "avx2", "neon" or "portable"."""
         return self._isa
@@ -212,6 +222,7 @@ class Network(NetworkBase):
             "model": self.to_bytes(),
             "engine": self._engine,
             "threads": self._threads,
+            "precision": self._precision,
             "label_dtype": self._label_dtype,
         }
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -265,6 +276,7 @@ def load(
     engine: Engine = "auto",
     threads: int | None = None,
     *,
+    precision: Precision = "float32",
     layers: Names = None,
     feature_names: Names = None,
     labels: Iterable[Any] | None = None,
@@ -279,11 +291,14 @@ def load(
         engine: "blas", "fused", or "auto" to choose for each call.
         threads: The most that one call may use; by default, the CPUs that the process may use.
         layers: For safetensors, the layers from input to output, such as "fc1" for "fc1.weight".
+        precision: As for `Network`.
         feature_names, labels, decision: As for `Network`. Each replaces what the file says.
     """
     model = bytes(path) if isinstance(path, (bytearray, memoryview)) else path
     file_options = outputs, activations, layers
-    return network_of(model, engine, threads, decision, labels, feature_names, file_options)
+    return network_of(
+        model, engine, threads, precision, decision, labels, feature_names, file_options
+    )
 
 
 def network_of(model: Model, *options: Any) -> Network:

@@ -8,10 +8,16 @@ from typing import Any
 from ._constants import rounded
 from ._errors import ArgumentError, UnsupportedError
 from ._layers import Activation, Complement, Dense, Elementwise, Layer, builder_of
-from ._network import Decision, Engine, Network, network_of
+from ._network import Decision, Engine, Network, Precision, network_of
 
 
-def from_sklearn(estimator: Any, engine: Engine = "auto", threads: int | None = None) -> Network:
+def from_sklearn(
+    estimator: Any,
+    engine: Engine = "auto",
+    threads: int | None = None,
+    *,
+    precision: Precision = "float32",
+) -> Network:
     """Convert a fitted MLPClassifier or MLPRegressor, or a Pipeline that ends in one.
 
     Earlier steps may be StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler or Normalizer.
@@ -43,7 +49,7 @@ def from_sklearn(estimator: Any, engine: Engine = "auto", threads: int | None = 
     origins = [type(scaler).__name__ for scaler, _ in scaling]
     origins += [f"layer {i} of {type(mlp).__name__}" for i in range(len(layers) - len(scaling))]
     builder = builder_of(layers, origins=origins)
-    return network_of(builder, engine, threads, decision, labels, names)
+    return network_of(builder, engine, threads, precision, decision, labels, names)
 
 
 def _class_name(part: Any) -> str | None:

@@ -21,11 +21,14 @@ class Step(NamedTuple):
     weights: Floats | None
     """The read-only (inputs, outputs) weights of a "dense" step, and None for other kinds."""
     bias: Floats | None
+    precision: str = "float32"
+    """Small layers stay "float32", and those of a quantised file are integers unasked."""
 
     def __repr__(self) -> str:
         size = self.width if self.weights is None else "{} -> {}".format(*self.weights.shape)
         activation = "" if self.activation == "identity" else f", {self.activation}"
-        return f"{self.kind}({size}{activation})"
+        precision = "" if self.precision == "float32" else f", {self.precision}"
+        return f"{self.kind}({size}{activation}{precision})"
 
 
 class Stage(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from ._constants import rounded
 from ._errors import UnsupportedError
 from ._layers import Activation, Dense, Elementwise, Layer, LayerNorm, builder_of, first_width
-from ._network import Decision, Engine, Names, Network, network_of
+from ._network import Decision, Engine, Names, Network, Precision, network_of
 
 
 def from_torch(
@@ -19,6 +19,7 @@ def from_torch(
     engine: Engine = "auto",
     threads: int | None = None,
     *,
+    precision: Precision = "float32",
     feature_names: Names = None,
     labels: Iterable[Any] | None = None,
     decision: Decision | None = None,
@@ -33,7 +34,7 @@ def from_torch(
     _check_axes(parts)
     layers = [layer for part in parts for layer in part.layers]
     builder = builder_of(layers, origins=[part.origin for part in parts for _ in part.layers])
-    return network_of(builder, engine, threads, decision, labels, feature_names)
+    return network_of(builder, engine, threads, precision, decision, labels, feature_names)
 
 
 class _Part(NamedTuple):

@@ -45,10 +45,10 @@ PyObject *network_describe(network_object *self, PyObject *unused) {
         return NULL;
     }
     const bool has_names = fp_network_feature_name(self->net, 0) != NULL;
-    return Py_BuildValue("nsNNN", (Py_ssize_t)fp_network_parameter_count(self->net),
-                         fp_network_isa(self->net), ports(self, FWDPROP_INPUT),
-                         ports(self, FWDPROP_OUTPUT),
-                         tuple_of(self, feature_name, 0, has_names ? (size_t)self->input_width : 0));
+    return Py_BuildValue(
+        "nsNNN", (Py_ssize_t)fp_network_parameter_count(self->net), fp_network_isa(self->net),
+        ports(self, FWDPROP_INPUT), ports(self, FWDPROP_OUTPUT),
+        tuple_of(self, feature_name, 0, has_names ? (size_t)self->input_width : 0));
 }
 
 PyObject *network_describe_classes(network_object *self, PyObject *unused) {
@@ -91,8 +91,10 @@ PyObject *network_match_columns(network_object *self, PyObject *names) {
     int by_name = 0;
     if (positions == NULL) {
         PyErr_NoMemory();
-    } else if (succeeded(fp_network_match_columns(self->net, columns, (size_t)count, positions, &by_name))) {
-        result = by_name ? list_of_positions(positions, self->input_width, count) : Py_NewRef(Py_None);
+    } else if (succeeded(fp_network_match_columns(self->net, columns, (size_t)count, positions,
+                                                  &by_name))) {
+        result =
+            by_name ? list_of_positions(positions, self->input_width, count) : Py_NewRef(Py_None);
     }
     PyMem_Free(positions);
     PyMem_Free(columns);
@@ -124,11 +126,12 @@ static PyObject *step(network_object *self, size_t unused, size_t index) {
         first == 0 ? self->input_width : (npy_intp)fp_network_step_width(net, first - 1),
         (npy_intp)fp_network_step_width(net, index),
     };
-    return Py_BuildValue("ssnNNN", fp_network_step_kind(net, index),
+    return Py_BuildValue("ssnNNNs", fp_network_step_kind(net, index),
                          fp_network_step_activation(net, index), shape[1],
                          tuple_of(self, source, index, fp_network_step_source_count(net, index)),
                          view_of(self, fp_network_step_weights(net, index), 2, shape),
-                         view_of(self, fp_network_step_bias(net, index), 1, &shape[1]));
+                         view_of(self, fp_network_step_bias(net, index), 1, &shape[1]),
+                         fp_network_step_precision(net, index));
 }
 
 PyObject *network_steps(network_object *self, PyObject *unused) {

@@ -27,11 +27,12 @@ static fp_status set_integer_labels(fp_options *options, const char *const *labe
     return fp_options_set_labels(options, FWDPROP_LABELS_INTEGER, labels, count);
 }
 
-/* From (engine, threads, decision, labels are integers, labels, feature names[, outputs,
+/* From (engine, threads, precision, decision, labels are integers, labels, feature names[, outputs,
  * activations, layers]). None, 0 threads and the decision -1 leave the default. */
 static fp_options *options_of(PyObject *tuple) {
     const char *engine = NULL;
     Py_ssize_t threads = 0;
+    const char *precision = NULL;
     int decision = 0;
     int are_integers = 0;
     PyObject *labels = NULL;
@@ -40,10 +41,12 @@ static fp_options *options_of(PyObject *tuple) {
     PyObject *activations = NULL;
     PyObject *layers = NULL;
     fp_options *options = NULL;
-    if (PyArg_ParseTuple(tuple, "znipOO|OOO", &engine, &threads, &decision, &are_integers, &labels, &feature_names, &outputs, &activations, &layers) &&
+    if (PyArg_ParseTuple(tuple, "znsipOO|OOO", &engine, &threads, &precision, &decision,
+                         &are_integers, &labels, &feature_names, &outputs, &activations, &layers) &&
         succeeded(fp_options_create(&options)) &&
         (engine == NULL || succeeded(fp_options_set_engine(options, engine))) &&
         (threads == 0 || succeeded(fp_options_set_threads(options, (size_t)threads))) &&
+        succeeded(fp_options_set_precision(options, precision)) &&
         (decision < 0 || succeeded(fp_options_set_decision(options, (fp_decision)decision))) &&
         set_names(options, are_integers ? set_integer_labels : set_text_labels, labels) &&
         set_names(options, fp_options_set_feature_names, feature_names) &&

@@ -1,4 +1,4 @@
-//! Rust's part in bench/interfaces: the functions of bench/interfaces_loops/loop.h.
+//! Rust's part in bench/interfaces: the functions of bench/interfaces/loop.h.
 
 use fwdprop::Network;
 use std::ffi::{c_char, CStr};

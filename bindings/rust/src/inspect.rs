@@ -2,7 +2,7 @@
 
 use crate::error::check;
 use crate::network::zeros;
-use crate::{sys, text, Engine, Network, Result};
+use crate::{sys, text, Engine, Network, Precision, Result};
 use std::ffi::c_char;
 use std::fmt;
 use std::ops::Range;
@@ -52,6 +52,8 @@ pub struct Step<'net> {
     pub kind: String,
     /// Spelled as [`Builder::activation`](crate::Builder::activation) takes it.
     pub activation: String,
+    /// Small layers stay float32, and those of a quantised file are integers unasked.
+    pub precision: Precision,
     /// The number of columns of Z and A.
     pub width: usize,
     /// The values that it reads: 0 is the input, and i + 1 is step i's A.
@@ -112,6 +114,7 @@ impl Network {
             Step {
                 kind: text::copy(sys::fp_network_step_kind(net, index)),
                 activation: text::copy(sys::fp_network_step_activation(net, index)),
+                precision: Precision::named(&text::copy(sys::fp_network_step_precision(net, index))),
                 width,
                 sources: (0..sys::fp_network_step_source_count(net, index))
                     .map(|source| sys::fp_network_step_source(net, index, source))
@@ -230,6 +233,12 @@ impl Network {
             };
             (engine, sys::fp_network_threads(self.as_raw(), rows))
         }
+    }
+
+    /// The precision that was asked for. Each [`Step`] tells its own.
+    pub fn precision(&self) -> Precision {
+        // SAFETY: the network is live.
+        Precision::named(&unsafe { text::copy(sys::fp_network_precision(self.as_raw())) })
     }
 
     /// The vector unit in use: "avx512", "avx2", "neon" or "portable".

@@ -17,7 +17,7 @@ pub use builder::{Builder, Dense};
 pub use error::{Error, ErrorKind, Result};
 pub use inspect::{Decision, Port, Stage, Step};
 pub use network::{Classification, Network};
-pub use options::{Engine, Options};
+pub use options::{Engine, Options, Precision};
 pub use workspace::Workspace;
 
 /// The version of the C library in use, such as "0.2.0".

@@ -17,12 +17,40 @@ pub enum Engine {
     Fused,
 }
 
+/// How large dense layers multiply. Integers are faster and less accurate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// The default.
+    #[default]
+    Float32,
+    /// 16-bit integers, scaled for each row and each neuron.
+    Int16,
+    /// 8-bit integers, scaled in the same way.
+    Int8,
+}
+
+impl Precision {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Float32 => "float32",
+            Self::Int16 => "int16",
+            Self::Int8 => "int8",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Self {
+        [Self::Int16, Self::Int8].into_iter().find(|each| each.name() == name).unwrap_or_default()
+    }
+}
+
 /// The settings for making a network. What is left out comes from `FWDPROP_ENGINE`,
 /// `FWDPROP_THREADS` and `FWDPROP_ISA` in the environment, or is chosen automatically.
 /// `OMP_NUM_THREADS` caps the default number of threads.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     engine: Option<Engine>,
+    precision: Precision,
     threads: Option<usize>,
     isa: Option<String>,
     outputs: Vec<String>,
@@ -54,6 +82,11 @@ impl Options {
     /// Chooses the engine.
     pub fn engine(self, engine: Engine) -> Self {
         Self { engine: Some(engine), ..self }
+    }
+
+    /// Chooses the precision. [`Engine::Blas`] refuses the integers.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 
     /// The most threads that one call may use; 0 means the CPUs that the process may use.
@@ -129,6 +162,7 @@ impl Options {
                 };
                 check(sys::fp_options_set_engine(raw.0, c_string(name)?.as_ptr()))?;
             }
+            check(sys::fp_options_set_precision(raw.0, c_string(self.precision.name())?.as_ptr()))?;
             if let Some(threads) = self.threads {
                 check(sys::fp_options_set_threads(raw.0, threads))?;
             }

@@ -1,4 +1,4 @@
-use fwdprop::{Builder, Decision, Dense, Engine, ErrorKind, Network, Options, Result};
+use fwdprop::{Builder, Decision, Dense, Engine, ErrorKind, Network, Options, Precision, Result};
 
 fn assert_near(actual: &[f32], expected: &[f32]) {
     let is_near = |(a, b): (&f32, &f32)| (a - b).abs() < 1e-5;
@@ -156,6 +156,17 @@ fn failures_name_their_cause() -> Result<()> {
     assert_fails(builder.min_max(&one, &three), Argument, "max has 3");
     assert_fails(builder.layer_norm(1, Some(&three), None, 0.0), Argument, "scale has 3");
     assert_fails(builder.activation("wiggle"), Argument, "wiggle");
+    Ok(())
+}
+
+#[test]
+fn large_layers_take_the_precision() -> Result<()> {
+    let int8 = Options::new().precision(Precision::Int8);
+    let weights = vec![1.0 / 128.0; 128 * 128];
+    let net = Builder::new(128)?.dense(Dense::new(128, 128, &weights))?.build_with(&int8)?;
+    assert_eq!((net.precision(), net.steps()[0].precision), (Precision::Int8, Precision::Int8));
+    assert_near(&net.forward(&[1.0; 128])?, &[1.0; 128]);
+    assert_eq!(classifier(&int8)?.steps()[0].precision, Precision::Float32);
     Ok(())
 }
 

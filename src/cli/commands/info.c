@@ -1,5 +1,7 @@
 #include "commands/commands.h"
 
+#include <string.h>
+
 static void print_ports(const fp_network *net, fp_side side, const char *title, size_t width) {
     printf("%-13s%zu", title, width);
     const size_t count = fp_network_port_count(net, side);
@@ -53,6 +55,10 @@ static void print_steps(const fp_network *net) {
             } else {
                 printf("step %zu", value);
             }
+        }
+        const char *precision = fp_network_step_precision(net, step);
+        if (strcmp(precision, "float32") != 0) {
+            printf(", in %s", precision);
         }
         printf("\n");
     }

@@ -32,9 +32,8 @@ def read_case(folder):
     inputs = [value for value in graph.input if value.name not in stored]
     is_tensors = all(value.type.HasField("tensor_type") for value in [*inputs, *graph.output])
     is_standard = all(node.domain == "" for node in graph.node)
-    is_decision = any(node.op_type == "ArgMax" for node in graph.node)
     # Old releases store bfloat16 as integers.
-    if not inputs or not is_tensors or not is_standard or is_decision or "BFLOAT16" in folder.name:
+    if not inputs or not is_tensors or not is_standard or "BFLOAT16" in folder.name:
         return None
     x, *others = read_arrays(folder, "input", len(inputs))
     for value, array in zip(inputs[1:], others, strict=True):
@@ -50,7 +49,9 @@ def matches(net, model, x, expected):
     is_half = any(
         value.type.tensor_type.elem_type == TensorProto.FLOAT16 for value in model.graph.output
     )
-    y = net(x.astype(np.float32).ravel())
+    row = x.astype(np.float32).ravel()
+    is_label = model.graph.node[-1].op_type in ("ArgMax", "ArgMin")
+    y = np.ravel(net.predict(row) if is_label else net(row))
     wanted = np.concatenate([array.astype(np.float64).ravel() for array in expected])
     tolerance = 1e-3 if is_half else 2e-5
     return y.shape == wanted.shape and np.allclose(y, wanted, tolerance, tolerance, equal_nan=True)

@@ -180,12 +180,15 @@ def declared(*dims):
     return TensorProto(dims=dims, data_type=TensorProto.FLOAT)
 
 
-def reused_weights(g, x):
-    weights = g.constant(g.random(400, 400))
-    x = g.Tile(x, [1, 100])
-    for _ in range(2000):
-        x = g.MatMul(x, weights)
-    return x
+def test_weights_that_many_layers_use_are_held_once():
+    g = Graph()
+    weights = g.constant(np.eye(400, dtype=np.float32)[::-1])
+    y = g.input(["n", 400])
+    for _ in range(2001):
+        y = g.MatMul(y, weights)
+    net = load(g.model(y))
+    assert net(np.arange(400)).tolist() == list(range(400))[::-1]
+    assert len(net.to_bytes()) < 5_000_000
 
 
 def doubling(g, x):
@@ -209,7 +212,6 @@ HOSTILE = {
     r'^MatMul \(output "v5"\).*expands': lambda g, x: g.Add(
         x, g.MatMul(square := g.ConstantOfShape([1500, 1500]), g.Neg(g.Identity(square)))
     ),
-    "^MatMul.*expands": reused_weights,
     "^Concat.*limit": doubling,
     "9 axes": lambda g, x: g.Reshape(x, [1] * 8 + [-1]),
     "overflows": lambda g, x: g.Reshape(x, [2**62, 2**62]),

@@ -145,8 +145,7 @@ REFUSALS = {
         x, domain="com.example", name="mine"
     ),
     r"^Dropout .*\.eval\(\)": lambda g, x: g.Dropout(x, 0.5, True),
-    r"^Cast .*integers": lambda g, x: g.Cast(x, to=TensorProto.INT32),
-    r"^Floor .*constants": lambda g, x: g.Floor(x),
+    r"^Cast .*integer": lambda g, x: g.Cast(x, to=TensorProto.INT32),
     r"^Gelu .*\"fast\"": lambda g, x: g.Gelu(x, approximate="fast"),
     r"^MatMul .*attention": lambda g, x: g.MatMul(x, g.Transpose(x)),
     r"^MatMul .*take 5 inputs.*given 4": lambda g, x: g.MatMul(x, g.random(5, 2)),
@@ -159,7 +158,6 @@ REFUSALS = {
     r"^LSTM [^.]*$": recurrent,
     r"^If ": branch,
     r"^RandomNormalLike ": lambda g, x: g.Add(x, g.RandomNormalLike(x)),
-    r"^DequantizeLinear .*quantised": lambda g, x: g.Mul(x, g.DequantizeLinear(np.int8(3), 0.5)),
     r"^LinearRegressor .*PROBIT": lambda g, x: g.LinearRegressor(
         x, coefficients=[1.0] * 4, post_transform="PROBIT"
     ),

@@ -89,10 +89,9 @@ def test_a_model_that_only_gives_a_label_loads_its_scores(classes):
     assert net.predict(X).tolist() == run_in_onnx_runtime(model, {"x": X})[0].tolist()
 
 
-@pytest.mark.parametrize("attributes", [{"axis": 0}, {"axis": 1, "select_last_index": 1}])
-def test_another_kind_of_argmax_is_refused(attributes):
+def test_an_argmax_over_the_batch_is_refused():
     g = Graph()
-    label = g.ArgMax(g.dense(g.input(["n", 4]), 4, 3), **attributes)
+    label = g.ArgMax(g.dense(g.input(["n", 4]), 4, 3), axis=0)
     assert_refused(g.model((label, TensorProto.INT64)), "ArgMax")
 
 
@@ -102,7 +101,8 @@ def test_a_label_belongs_to_its_own_head():
     label = g.Gather([7, 8, 9], g.ArgMax(g.dense(x, 4, 3), axis=1))
     value = g.dense(x, 4, 3)
     model = g.model((label, TensorProto.INT64), value)
-    assert load(model).labels is None
+    assert_refused(model, "several outputs")
+    assert load(model, outputs=[value]).labels is None
     actions = run_in_onnx_runtime(model, {"x": X})[0].ravel()
     assert load(model, outputs=[label]).predict(X).tolist() == actions.tolist()
     assert_refused(model, "with others", outputs=[label, value])

@@ -32,6 +32,8 @@ def test_matches_its_expected_output(folder, engine):
         net = fwdprop.load(path, engine=engine, **options)
         assert_near(net(x), np.load(folder / "expected.npy"))
         if "labels" in case:
+            if net.decision is None:
+                net = fwdprop.load(path, engine=engine, decision="argmax", **options)
             assert net.predict(x).tolist() == case["labels"]
     for other in folder.glob("expected_*.npy"):
         net = fwdprop.load(path, engine=engine, outputs=[other.stem.removeprefix("expected_")])

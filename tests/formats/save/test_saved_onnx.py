@@ -72,3 +72,8 @@ def test_graphs_with_several_ports(nodes, tmp_path):
     onnx.save(model, tmp_path / "source.onnx")
     net = fwdprop.load(tmp_path / "source.onnx", outputs=["y", "z"], engine="fused")
     check_saved(net, tmp_path / "net.onnx")
+
+
+def test_whatever_saves_loads():
+    net = fwdprop.Network([fwdprop.Activation("max_normalize")] * 60_000, input_width=2)
+    assert fwdprop.load(net.to_bytes())([2, 8]).tolist() == [0.25, 1]

@@ -1,0 +1,36 @@
+"""Choosing a precision. tests/engines/test_precision.c tests the arithmetic."""
+
+import pickle
+
+import fwdprop
+import numpy as np
+import pytest
+from fwdprop import Dense, Network
+
+RNG = np.random.default_rng(5)
+LAYERS = [
+    Dense(RNG.normal(size=(100, 200)) / 10, RNG.normal(size=200), "relu"),
+    Dense(RNG.normal(size=(200, 3)) / 14, None, "softmax"),
+]
+X = RNG.normal(size=(300, 100)).astype(np.float32)
+
+
+@pytest.mark.parametrize(("precision", "bound"), [("int16", 1e-3), ("int8", 3e-2)])
+def test_a_pickle_keeps_the_precision_and_a_file_the_weights(precision, bound):
+    exact, net = Network(LAYERS), Network(LAYERS, precision=precision)
+    assert [step.precision for step in net.steps] == [precision, "float32"]
+    assert 0 < np.linalg.norm(net(X) - exact(X)) < bound * np.linalg.norm(exact(X))
+    assert net.to_bytes() == exact.to_bytes()
+    for clone in (
+        pickle.loads(pickle.dumps(net)),
+        fwdprop.load(net.to_bytes(), precision=precision),
+    ):
+        assert clone.precision == precision
+        np.testing.assert_array_equal(clone(X), net(X))
+
+
+def test_refusals():
+    with pytest.raises(fwdprop.Error, match="blas"):
+        Network(LAYERS, "blas", precision="int8")
+    with pytest.raises(fwdprop.ArgumentError, match=r"int4.*int16"):
+        Network(LAYERS, precision="int4")
