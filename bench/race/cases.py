@@ -1,4 +1,4 @@
-"""The networks and inputs that race_python.py runs, as ONNX files that every peer can read."""
+"""The networks and inputs that race.py runs, as ONNX files that every peer can read."""
 
 import itertools
 import json
@@ -10,8 +10,9 @@ from pathlib import Path
 import fwdprop
 import numpy as np
 import onnx
+from litert import Floats
 from onnx import helper, numpy_helper
-from peers import Case, Floats
+from peers import Case
 
 SCRATCH = tempfile.TemporaryDirectory()
 MODEL = Path(SCRATCH.name) / "model.onnx"
@@ -29,12 +30,10 @@ def random_dense(random: np.random.Generator, inputs: int, outputs: int) -> tupl
     return uniform(random, math.sqrt(6 / inputs), inputs, outputs), uniform(random, 0.1, outputs)
 
 
-def standard_cases(names: list[str], batches: list[int] | None) -> Iterator[Case]:
+def chain_cases(lines: list[str], batches: list[int] | None) -> Iterator[Case]:
+    """Each line is like those of standard_networks.txt."""
     random = np.random.default_rng(1)
-    for line in (Path(__file__).parents[1] / "standard_networks.txt").read_text().splitlines():
-        name, hidden, last, widths = line.split()
-        if names and name not in names:
-            continue
+    for name, hidden, last, widths in map(str.split, lines):
         shapes = list(itertools.pairwise(map(int, widths.split("-"))))
         activations = [hidden] * (len(shapes) - 1) + [last]
         layers = [(*random_dense(random, *s), a) for s, a in zip(shapes, activations, strict=True)]
@@ -42,6 +41,29 @@ def standard_cases(names: list[str], batches: list[int] | None) -> Iterator[Case
         flops = sum(2 * inputs * outputs for inputs, outputs in shapes)
         for rows in batches or [1, 4, 64, 1024, int(min(4e6, 6e9 / flops))]:
             yield Case(name, MODEL, uniform(random, 1, rows, shapes[0][0]), layers)
+
+
+def named_chains(names: list[str]) -> list[str]:
+    """Standard networks by their names, and others such as relu:600-2000-333."""
+    lines = (Path(__file__).parents[1] / "standard_networks.txt").read_text().splitlines()
+    standard = {line.split()[0]: line for line in lines}
+    return [
+        standard.get(name) or f"{name} {name.replace(':', ' identity ')}"
+        for name in names or standard
+    ]
+
+
+def random_chains(count: int) -> list[str]:
+    """Their widest layers are spread evenly, on a logarithmic scale, over the grid's range."""
+    random = np.random.default_rng(3)
+    names = []
+    for number in range(count):
+        widest = 2 ** (3 + 8 * (number + random.random()) / count)
+        hidden = widest / 2 ** random.uniform(0, 1.5, random.integers(1, 5))
+        widths = [widest / 2 ** random.uniform(0, 3), *hidden, 2 ** random.uniform(0, 5)]
+        activation = ("relu", "tanh", "elu", "sigmoid")[number % 4]
+        names.append(f"{activation}:{'-'.join(str(round(width)) for width in widths)}")
+    return named_chains(names)
 
 
 def model_cases(folder: Path, batches: list[int]) -> Iterator[Case]:

@@ -1,6 +1,7 @@
 """Each peer's ordinary ways of being called from Python. The race keeps the fastest."""
 
 import functools
+import logging
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -9,16 +10,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import ai_edge_litert
 import fwdprop
 import numpy as np
 import onnxruntime
 import openvino
 import threadpoolctl
 import torch
+from ai_edge_litert.interpreter import Interpreter
+from fwdprop._network import Precision
+from litert import Floats, Layer, model_bytes
 from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
-Layer = tuple[Floats, Floats, str]
+from onnxruntime import quantization
 
 
 @dataclass
@@ -26,7 +29,7 @@ class Case:
     name: str
     path: Path
     x: NDArray[Any]
-    # Only a plain chain has these, and so a NumPy and a PyTorch version.
+    # Only a plain chain has these, and so a NumPy, a PyTorch and a LiteRT version.
     layers: list[Layer] = field(default_factory=list)
     outputs: list[str] | None = None
 
@@ -51,12 +54,16 @@ def is_clean(x: NDArray[Any]) -> bool:
     return x.dtype == np.float32 and x.flags.c_contiguous
 
 
-def onnxruntime_runners(case: Case, threads: int) -> Iterator[Runner]:
+def onnxruntime_runners(case: Case, threads: int, in_int8: bool = False) -> Iterator[Runner]:
+    path = case.path.with_name("int8.onnx") if in_int8 else case.path
+    if in_int8:
+        logging.disable(logging.WARNING)
+        quantization.quantize_dynamic(case.path, path, per_channel=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(case.path, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     source, target = session.get_inputs()[0].name, session.get_outputs()[0].name
     names = {"session": session, "x": case.x, "np": np, "wanted": [target]}
     # It takes any strides, but no other type.
@@ -69,6 +76,17 @@ def onnxruntime_runners(case: Case, threads: int) -> Iterator[Runner]:
         binding.bind_cpu_input(source, case.x)
         binding.bind_ortvalue_output(target, onnxruntime.OrtValue.ortvalue_from_numpy(y))
         yield Runner("session.run_with_iobinding(io)", {**names, "io": binding, "y": y}, "y")
+
+
+def litert_runners(case: Case, threads: int, in_int8: bool = False) -> Iterator[Runner]:
+    if not case.layers:
+        return
+    content = model_bytes(case.layers, len(case.x), in_int8)
+    lite = Interpreter(model_content=content, num_threads=threads)
+    lite.allocate_tensors()
+    source, target = lite.get_input_details()[0]["index"], lite.get_output_details()[0]["index"]
+    statement = f"lite.set_tensor({source}, x), lite.invoke(), lite.get_tensor({target})"
+    yield Runner(statement, {"lite": lite, "x": case.x}, "_[2]")
 
 
 @functools.cache
@@ -85,13 +103,14 @@ def openvino_compiles(case: Case, settings: dict[str, Any]) -> bool:
     return subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-def openvino_runners(case: Case, threads: int) -> Iterator[Runner]:
+def openvino_runners(case: Case, threads: int, in_float32: bool = True) -> Iterator[Runner]:
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": threads,
-        "INFERENCE_PRECISION_HINT": "f32",
         "ENABLE_CPU_PINNING": False,  # it would pin this thread for the other libraries too
     }
+    if in_float32:
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
     if not case.layers and not openvino_compiles(case, settings):
         print(f"OpenVINO can't compile {case.name} for {len(case.x)} rows")
         return
@@ -139,7 +158,7 @@ def blas_controller() -> Any:
     return threadpoolctl.ThreadpoolController().select(user_api="blas")
 
 
-def numpy_forward(layers: list[Layer], x: Floats) -> Floats:
+def numpy_forward(layers: list[Layer], x: NDArray[Any]) -> NDArray[Any]:
     for weights, bias, activation in layers:
         x = np.dot(x, weights)
         x += bias
@@ -163,15 +182,27 @@ def numpy_runners(case: Case, threads: int) -> Iterator[Runner]:
         yield Runner("forward(layers, x)", names, context=limit)
 
 
-PEERS: dict[str, Callable[[Case, int], Iterator[Runner]]] = {
-    "onnxruntime": onnxruntime_runners,
-    "openvino": openvino_runners,
-    "torch": torch_runners,
-    "numpy": numpy_runners,
+PRECISIONS: tuple[Precision, ...] = ("float32", "int16", "int8")
+# Each peer races the given precision of fwdprop's, and the coarser ones.
+PEERS: dict[str, tuple[str, Callable[[Case, int], Iterator[Runner]]]] = {
+    "onnxruntime": ("float32", onnxruntime_runners),
+    "litert": ("float32", litert_runners),
+    "openvino": ("float32", openvino_runners),
+    "torch": ("float32", torch_runners),
+    "numpy": ("float32", numpy_runners),
+    # bfloat16, on a CPU that has it
+    "openvino default": ("int16", functools.partial(openvino_runners, in_float32=False)),
+    "onnxruntime int8": ("int8", functools.partial(onnxruntime_runners, in_int8=True)),
+    "litert int8": ("int8", functools.partial(litert_runners, in_int8=True)),
 }
 
 
+def rivals(precision: str) -> list[str]:
+    allowed = PRECISIONS[: PRECISIONS.index(precision) + 1]
+    return [library for library, (finest, _) in PEERS.items() if finest in allowed]
+
+
 def versions() -> str:
-    modules = [fwdprop, onnxruntime, openvino, torch, np]
+    modules = [fwdprop, onnxruntime, ai_edge_litert, openvino, torch, np]
     blas = [f"{i['internal_api']} {i.get('architecture', '')}" for i in blas_controller().info()]
     return ", ".join([*(f"{m.__name__} {m.__version__}" for m in modules), *blas])
