@@ -1,4 +1,4 @@
-"""Derive the polynomial coefficients of src/kernels/functions.h. Needs NumPy and SciPy.
+"""Derive the polynomial coefficients of src/kernels/elementwise/functions.h. Needs NumPy and SciPy.
 
 Each is a weighted minimax fit, solved as a linear program. Coefficients are rounded to float32
 one at a time, lowest degree first, and the rest are fitted again to make up for the rounding.
@@ -45,6 +45,8 @@ def span(low: float, high: float) -> Array:
 def main() -> None:
     r = span(-0.3467, 0.3467)
     fit("EXP", r, np.expm1(r), np.exp(-r), range(1, 6))
+    r = span(-0.5, 0.5)
+    fit("ROUGH_EXP2", r, np.exp2(r) - 1, np.exp2(-r), range(1, 4))
     r = span(1e-4, 0.1734)
     fit("TANH", r, np.tanh(r) - r, 1 / np.tanh(r), [3, 5])
     for name, end, powers in [("LOG", 0.1716, [3, 5, 7]), ("LOG1P", 1 / 3, [3, 5, 7, 9])]:

@@ -118,6 +118,7 @@ static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi
         *instruction =
             (fpi_instruction){.kind = step->kind,
                               .activation = step->activation,
+                              .may_be_rough = plan->precision != FPI_FLOAT32_PRECISION,
                               .target = places[i + 1],
                               .operands = operands,
                               .operand_count = step->operand_count,

@@ -58,7 +58,8 @@ typedef struct {
 typedef struct {
     fpi_step_kind kind;
     fpi_activation activation;
-    fpi_place target; /* may be an operand's place, if the step is FPI_IN_PLACE */
+    bool may_be_rough; /* the activation may err by 1e-4 or so, to be faster */
+    fpi_place target;  /* may be an operand's place, if the step is FPI_IN_PLACE */
     const fpi_place *operands;
     size_t operand_count;
 

@@ -1,5 +1,6 @@
 /* int16 and int8, on every integer kernel that this machine can run. */
 #include "engines/random_graph.h"
+#include "model/activation.h"
 #include "support/reference.h"
 
 #include <inttypes.h>
@@ -196,6 +197,36 @@ TEST(whole_numbers_are_multiplied_exactly) {
     }
 }
 
+TEST(cheaper_activations_keep_their_bound_and_their_limits) {
+    const fpi_activation_kind kinds[] = {FPI_SIGMOID, FPI_TANH, FPI_ELU, FPI_SILU};
+    float x[4000] = {NAN, INFINITY, -INFINITY, 0, 1e-20F, -1e-6F, 3e38F, -3e38F};
+    for (size_t i = 8; i < COUNT_OF(x); i++) {
+        x[i] = powf(((float)i - 2000) / 400, 3);
+    }
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+        fpi_model model = {0};
+        ASSERT_OK(fpi_model_init(&model, 1));
+        ASSERT_OK(fpi_model_add_activation(&model, model.output, fpi_activation_of(kinds[k])));
+        EACH_BACKEND(on) {
+            if (!is_fused(on)) {
+                continue;
+            }
+            fp_network *net = network_at("int16", &model, on);
+            float *y = forward_to_new(net, x, COUNT_OF(x));
+            for (size_t i = 0; i < COUNT_OF(x); i++) {
+                const double exact = reference_function(model.steps->activation, x[i]);
+                if (y[i] != exact && isnan(y[i]) + isnan(exact) != 2 &&
+                    !(fabs(y[i] - exact) <= 5e-4 * fabs(exact) + 1e-35)) {
+                    FAIL("activation %zu of %g is %g, not %g", k, x[i], y[i], exact);
+                }
+            }
+            free(y);
+            fp_network_free(net);
+        }
+        fpi_model_clear(&model);
+    }
+}
+
 /* A change here changes users' results, and belongs in the changelog. */
 TEST(the_bits_are_the_same_on_every_machine) {
     const uint64_t expected[] = {0x39af61962f869fb9U, 0xe4a9c4d36e203329U};
@@ -243,7 +274,8 @@ TEST(small_layers_stay_float32_and_blas_refuses) {
     fp_builder_free(builder);
 }
 
-RUN_TESTS(cmocka_unit_test(shapes_around_every_edge), cmocka_unit_test(groups),
+RUN_TESTS(cmocka_unit_test(cheaper_activations_keep_their_bound_and_their_limits),
+          cmocka_unit_test(shapes_around_every_edge), cmocka_unit_test(groups),
           cmocka_unit_test(sums_never_overflow),
           cmocka_unit_test(any_size_of_input_and_nothing_leaves_its_row),
           cmocka_unit_test(features_of_unlike_scales_are_balanced),

@@ -82,6 +82,31 @@ RESULT(sign, v_select(v_less(v_splat(0), v_abs(x)), v_flip_sign(v_splat(1), (vbi
 RESULT(floor, v_select(v_less(x, v_round(x)), v_round(x) - 1.0F, v_round(x)))
 RESULT(round, v_round(x))
 
+INLINE vfloat rough_denominator(vfloat x) {
+    const exp_parts parts = split_exp_roughly(v_within(x, -EXP_HIGHEST, -EXP_LOWEST), -1);
+    return v_madd(parts.power, exp_fraction(parts), v_splat(1));
+}
+
+INLINE vfloat rough_expm1(vfloat x, float factor, float scale) {
+    const exp_parts parts = split_exp_roughly(x, factor);
+    const vfloat power = scale * parts.power;
+    return v_madd(power * parts.r, parts.slope, power - scale);
+}
+
+INLINE vfloat rough_tanh(vfloat x) {
+    const vfloat below = rough_expm1(v_within(x, -10, 10), 2, 1);
+    return below / (below + 2.0F);
+}
+
+/* At an integer precision, these take the place of the commonest that need e^x. */
+#define ROUGH_ACTIVATIONS(X)                                                                       \
+    X(FPI_SIGMOID, sigmoid) X(FPI_TANH, tanh) X(FPI_ELU, elu) X(FPI_SILU, silu)
+RESULT(rough_sigmoid, 1.0F / rough_denominator(x))
+RESULT(rough_tanh, rough_tanh(x))
+RESULT(rough_elu,
+       v_select(v_less(x, v_splat(0)), rough_expm1(v_at_least(x, EXP_LOWEST), 1, alpha), x))
+RESULT(rough_silu, v_at_least(x, -EXP_HIGHEST) / rough_denominator(x))
+
 typedef vfloat activation_function(vfloat x, float alpha, float beta);
 
 /* Each result is a long chain of dependent operations, so several are interleaved. */
@@ -124,11 +149,16 @@ INLINE void map_biased(activation_function *function, const fpi_instruction *ins
     }
 }
 
-#define DEFINE_PASSES(kind, name, ...)                                                             \
+typedef void run_pass(const fpi_activation *activation, const float *source, float *target,
+                      size_t count);
+
+#define DEFINE_RUN(name)                                                                           \
     static void run_##name(const fpi_activation *activation, const float *source, float *target,   \
                            size_t count) {                                                         \
         map_run(name##_of, activation, source, target, count);                                     \
-    }                                                                                              \
+    }
+#define DEFINE_PASSES(kind, name, ...)                                                             \
+    DEFINE_RUN(name)                                                                               \
     static void biased_##name(const fpi_instruction *instruction, const fpi_tile *tile,            \
                               const float *bias) {                                                 \
         map_biased(name##_of, instruction, tile, bias);                                            \
@@ -137,9 +167,14 @@ FPI_ELEMENT_ACTIVATIONS(DEFINE_PASSES)
 
 #define LIST_PASSES(kind, name, ...) [kind] = {run_##name, biased_##name},
 static const struct {
-    void (*run)(const fpi_activation *activation, const float *source, float *target, size_t count);
+    run_pass *run;
     void (*biased)(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
 } PASSES[] = {FPI_ELEMENT_ACTIVATIONS(LIST_PASSES)};
+
+#define DEFINE_ROUGH_RUN(kind, name) DEFINE_RUN(rough_##name)
+ROUGH_ACTIVATIONS(DEFINE_ROUGH_RUN)
+#define LIST_ROUGH_RUN(kind, name) [kind] = run_rough_##name,
+static run_pass *const ROUGH_RUNS[FPI_COUNT_OF(PASSES)] = {ROUGH_ACTIVATIONS(LIST_ROUGH_RUN)};
 
 void fpi_map(const fpi_instruction *instruction, const fpi_tile *tile, const float *source) {
     const fpi_activation *activation = &instruction->activation;
@@ -147,9 +182,10 @@ void fpi_map(const fpi_instruction *instruction, const fpi_tile *tile, const flo
     if (fpi_activation_is_rowwise(activation->kind)) {
         fpi_normalize_rows(instruction, tile, source);
     } else if (activation->kind != FPI_IDENTITY || source != target.data) {
-        PASSES[activation->kind].run(activation, source, target.data,
-                                     line_count(tile, &instruction->target) *
-                                         (size_t)target.stride);
+        run_pass *const rough = instruction->may_be_rough ? ROUGH_RUNS[activation->kind] : NULL;
+        (rough != NULL ? rough : PASSES[activation->kind].run)(
+            activation, source, target.data,
+            line_count(tile, &instruction->target) * (size_t)target.stride);
     }
 }
 

@@ -104,6 +104,14 @@ INLINE vfloat v_tanh(vfloat x) {
     return v_fma(above, tanh_r, below) / v_madd(below, tanh_r, above);
 }
 
+/* e^(factor x), to 1e-4 of its size, for factor x from EXP_LOWEST to EXP_HIGHEST. */
+INLINE exp_parts split_exp_roughly(vfloat x, float factor) {
+    static const float slope[] = {0.693282902F, 0.24221094F, 0.0550090186F};
+    const binary_exponent exponent = nearest_exponent(x, factor * LOG2_E, 0);
+    const vfloat r = v_madd(x, v_splat(factor * LOG2_E), -exponent.n);
+    return (exp_parts){exponent.power, r, POLYNOMIAL(r, slope)};
+}
+
 /* ln(1 + u) = 2 atanh(u / (2 + u)), for u from 0 to 1. */
 INLINE vfloat v_log1p_bounded(vfloat u) {
     static const float terms[] = {2, 0.666664183F, 0.400214374F, 0.280030251F, 0.280067801F};
