@@ -216,7 +216,8 @@ TEST(cheaper_activations_keep_their_bound_and_their_limits) {
             for (size_t i = 0; i < COUNT_OF(x); i++) {
                 const double exact = reference_function(model.steps->activation, x[i]);
                 if (y[i] != exact && isnan(y[i]) + isnan(exact) != 2 &&
-                    !(fabs(y[i] - exact) <= 5e-4 * fabs(exact) + 1e-35)) {
+                    !(fabs(y[i] - exact) <=
+                      fmin(1e-3 * fabs(exact) + 1e-35, 1.2e-4 * fmax(1, fabs(exact))))) {
                     FAIL("activation %zu of %g is %g, not %g", k, x[i], y[i], exact);
                 }
             }

@@ -122,6 +122,25 @@ INLINE void prefetch_next_panel(block_run *p, size_t rows) {
 typedef void prefetch_planner(block_run *p, fpi_tile *tile, const fpi_product *product,
                               size_t vectors);
 
+/* With a few more lines than one block has, one pass would wait for the weights, and the next would
+ * fetch none. Tall blocks over half a panel each take them in evenly. */
+INLINE bool gains_from_halves(size_t lines, size_t vectors) {
+    return PANEL_WIDTH >= 2 * FPI_LINE_FLOATS && vectors == PANEL_VECTORS && lines > BLOCK_LINES &&
+           lines <= BLOCK_LINES + 4;
+}
+
+/* The right half goes first, as it may run on into the next line. */
+INLINE void multiply_in_halves(block_run *left, size_t lines) {
+    left->narrow_depth_stride = PANEL_WIDTH;
+    block_run right = *left;
+    right.vectors += PANEL_WIDTH / 2;
+    right.bias += PANEL_WIDTH / 2;
+    right.results += PANEL_WIDTH / 2;
+    skip_columns(&right.ending, PANEL_WIDTH / 2);
+    KERNELS[lines - 1][PANEL_VECTORS / 2 - 1](&right, 1);
+    KERNELS[lines - 1][PANEL_VECTORS / 2 - 1](left, 1);
+}
+
 /* Takes the product's neurons through whole->depth steps from `done`. */
 INLINE void multiply_by_panels(const block_run *whole, size_t done, fpi_tile *tile,
                                const fpi_product *product, prefetch_planner *plan_prefetch) {
@@ -140,7 +159,11 @@ INLINE void multiply_by_panels(const block_run *whole, size_t done, fpi_tile *ti
         p.column = column;
         skip_columns(&p.ending, column);
         plan_prefetch(&p, tile, product, vectors);
-        multiply_lines(&p, product->count, vectors);
+        if (gains_from_halves(product->count, vectors)) {
+            multiply_in_halves(&p, product->count);
+        } else {
+            multiply_lines(&p, product->count, vectors);
+        }
     }
 }
 
