@@ -35,6 +35,7 @@ typedef struct fp_network fp_network;
 typedef struct fp_options fp_options;
 typedef struct fp_builder fp_builder;
 typedef struct fp_workspace fp_workspace;
+typedef struct fp_table fp_table;
 
 /* ---- Status and version ---- */
 
@@ -209,6 +210,62 @@ FWDPROP_API fp_status fp_builder_set_labels(fp_builder *builder, fp_label_kind k
 FWDPROP_API fp_status fp_builder_build(const fp_builder *builder, const fp_options *options,
                                        fp_network **out);
 
+/* ---- Building branches and preprocessing ----
+ *
+ * The builder holds *values*, each a matrix with a row for each example. Value 0 is the input.
+ * Every fp_builder_add_* call but fp_builder_add_constant makes a new value the current one, and
+ * the network's output is the value that is current when it is built. docs/tables.md has recipes.
+ */
+
+/* The current value, and its width. */
+FWDPROP_API size_t fp_builder_value(const fp_builder *builder);
+FWDPROP_API size_t fp_builder_width(const fp_builder *builder);
+
+/* Makes an earlier value, which is not a constant, the current one. */
+FWDPROP_API fp_status fp_builder_continue_from(fp_builder *builder, size_t value);
+
+/* Sets `*value` to a constant, the same in every row, for fp_builder_add_operation. It stays
+ * float64 where that step runs in float64. */
+FWDPROP_API fp_status fp_builder_add_constant(fp_builder *builder, const double *numbers,
+                                              size_t width, size_t *value);
+
+/* Appends an operation on `count` values, of which at least one is not a constant:
+ *
+ *     add  sub  mul  div  pow  min  max  prelu    of two
+ *     less  less_equal  equal                     of two: 1 or 0, and 0 for NaN
+ *     where                                       of three: a != 0 ? b : c
+ *     concat                                      any number of them, side by side
+ *     row_sum  row_mean  row_max  row_argmax      of one, giving one column
+ *
+ * In the first three lines the widths are equal, or 1 to stand in every column. */
+FWDPROP_API fp_status fp_builder_add_operation(fp_builder *builder, const char *operation,
+                                               const size_t *values, size_t count);
+
+/* Appends a choice of the current value's columns, in any order and with any repeats. */
+FWDPROP_API fp_status fp_builder_add_columns(fp_builder *builder, const size_t *columns,
+                                             size_t count);
+
+/* Appends a look-up of every column among `count` different categories: categories[i] gives
+ * results[i], in float32. They are below 2^53 in size, and NaN is the category of missing values.
+ * Anything else gives `*unknown` or, if that is NULL, fails the call that runs the network. */
+FWDPROP_API fp_status fp_builder_add_encoding(fp_builder *builder, const double *categories,
+                                              const double *results, size_t count,
+                                              const double *unknown);
+
+/* The same for one column of the input, whatever the current value is. That column is then text,
+ * and nothing else may use it. The categories are UTF-8, and NULL is that of missing values. */
+FWDPROP_API fp_status fp_builder_add_text_encoding(fp_builder *builder, size_t input_column,
+                                                   const char *const *categories,
+                                                   const double *results, size_t count,
+                                                   const double *unknown);
+
+/* Appends piecewise-linear interpolation, as numpy.interp does it. `x` and `y` are finite and
+ * (curves, knots), with one curve for all columns or one for each, and at least two knots. Along a
+ * curve `x` never falls. Where it repeats, the curve jumps, and has the last of those `y` at that
+ * point. Beyond its ends the curve is level, and NaN stays NaN. */
+FWDPROP_API fp_status fp_builder_add_interpolation(fp_builder *builder, size_t curves, size_t knots,
+                                                   const double *x, const double *y);
+
 /* ---- Running ----
  *
  * `x` is (rows, input width) and `y` is (rows, output width); they must not overlap. With zero
@@ -256,6 +313,129 @@ FWDPROP_API fp_status fp_classify(const fp_network *net, fp_workspace *workspace
  * model's file computes them from other values, such as the scores before a softmax. */
 FWDPROP_API fp_status fp_decide(const fp_network *net, const float *y, size_t rows,
                                 int32_t *classes);
+
+/* ---- Tables ----
+ *
+ * An fp_table describes rows of any type where they lie. Its columns, in the order in which they
+ * were added, are the network's input. Unlike other objects it keeps the pointers to data that it
+ * is given, and what they point to must last while it is run. Any number of threads may run a table
+ * that none is changing. A call that fails leaves the table as it was.
+ *
+ * Strides here count bytes, and may be zero or negative. Data needs no alignment. A missing number
+ * is NaN, and NaN is a missing value in a text column too.
+ */
+
+typedef enum fp_type {
+    FWDPROP_FLOAT32 = 0,
+    FWDPROP_FLOAT64 = 1,
+    FWDPROP_FLOAT16 = 2,
+    FWDPROP_BOOL = 3, /* a byte, which is 1 unless it is zero */
+    FWDPROP_INT8 = 4,
+    FWDPROP_INT16 = 5,
+    FWDPROP_INT32 = 6,
+    FWDPROP_INT64 = 7,
+    FWDPROP_UINT8 = 8,
+    FWDPROP_UINT16 = 9,
+    FWDPROP_UINT32 = 10,
+    FWDPROP_UINT64 = 11,
+    FWDPROP_STRING = 12 /* a `const char *` to UTF-8 that ends in NUL, or NULL if it is missing */
+} fp_type;
+
+/* A table of `rows` rows and no columns yet. */
+FWDPROP_API fp_status fp_table_create(size_t rows, fp_table **out);
+FWDPROP_API void fp_table_free(fp_table *table);
+
+/* Makes it as new, but keeps its memory: adding the same kinds of columns again allocates nothing.
+ */
+FWDPROP_API fp_status fp_table_reset(fp_table *table, size_t rows);
+
+FWDPROP_API size_t fp_table_width(const fp_table *table);
+
+/* The number that messages give to the table's first row. It is 0 unless it is set. */
+FWDPROP_API fp_status fp_table_set_first_row_number(fp_table *table, size_t number);
+
+/* Appends `width` columns, whose cell (r, c) is at data + r * row_stride + c * column_stride. */
+FWDPROP_API fp_status fp_table_add_columns(fp_table *table, fp_type type, const void *data,
+                                           size_t width, ptrdiff_t row_stride,
+                                           ptrdiff_t column_stride);
+
+/* The same for cells of `length` units of text, padded with zeros as in NumPy. A `unit` is 1 byte
+ * of UTF-8, or 4 bytes of UTF-32. */
+FWDPROP_API fp_status fp_table_add_padded_text(fp_table *table, size_t unit, size_t length,
+                                               const void *data, size_t width, ptrdiff_t row_stride,
+                                               ptrdiff_t column_stride);
+
+/* Gives the columns that were added last a byte for each cell, which is not 0 if that is missing.
+ */
+FWDPROP_API fp_status fp_table_set_mask(fp_table *table, const void *mask, ptrdiff_t row_stride,
+                                        ptrdiff_t column_stride);
+
+/* Makes the integer columns that were added last stand for those rows of `entries`, a table of one
+ * column, as the codes of a pandas Categorical do. A negative one is missing. `entries` may be
+ * freed or reset afterwards, but its data must last. */
+FWDPROP_API fp_status fp_table_set_dictionary(fp_table *table, const fp_table *entries);
+
+/* Appends an array of Arrow's C data interface, from its row `first_row` on. That is one column of
+ * numbers, Booleans, decimals, nulls or text, any of which may be behind a dictionary; or a column
+ * for each element of a list whose rows are equally long; or all the fields of a struct, such as a
+ * record batch. Dates and times are refused, as their unit would be a guess. Nothing is released:
+ * the array stays the caller's and must last, and the schema need not. */
+struct ArrowSchema;
+struct ArrowArray;
+FWDPROP_API fp_status fp_table_add_arrow(fp_table *table, const struct ArrowSchema *schema,
+                                         const struct ArrowArray *array, size_t first_row);
+
+/* The same for one field of a struct. Its other fields may be of any type. */
+FWDPROP_API fp_status fp_table_add_arrow_field(fp_table *table, const struct ArrowSchema *schema,
+                                               const struct ArrowArray *array, size_t first_row,
+                                               size_t field);
+
+/* Gives an empty table all its `width` columns, as compressed sparse rows. Row r has the entries of
+ * `values` and `columns` from starts[r] up to starts[r + 1], in any order, and those of one column
+ * add up. The first two arrays have `count` entries. The last two are of `index_type`. */
+FWDPROP_API fp_status fp_table_set_sparse(fp_table *table, size_t width, size_t count, fp_type type,
+                                          const void *values, fp_type index_type,
+                                          const void *columns, const void *starts);
+
+/* Runs `rows` rows of the table, from `first_row`. It writes row-major outputs to `y`, whose type
+ * is FWDPROP_FLOAT32 or FWDPROP_FLOAT64, and classes as fp_classify does. Either may be NULL, and
+ * so may `workspace`. They must not overlap the table's data.
+ *
+ * What the network does first to its input, such as subtracting offsets, comparing and looking up,
+ * is done in float64. But a table of only float32 and float16 runs exactly as in fp_forward.
+ *
+ * A category that the model refuses is FWDPROP_ERROR_ARGUMENT, with the column, the value and the
+ * first such row in the message. With a workspace that row instead gets NaN and the class -1. Both
+ * hold for fp_forward and its kin too. Text where a number belongs, or the reverse, and offsets or
+ * indices that are out of range always fail. After a failure the outputs hold anything. */
+FWDPROP_API fp_status fp_table_forward(const fp_network *net, fp_workspace *workspace,
+                                       const fp_table *table, size_t first_row, size_t rows,
+                                       fp_type y_type, void *y, int64_t *classes);
+
+/* fp_forward_trace for those rows. */
+FWDPROP_API fp_status fp_table_trace(const fp_network *net, const fp_table *table, size_t first_row,
+                                     size_t rows, float *const *z, float *const *a);
+
+/* What a network takes in an input column. One that takes text runs only on tables. So does one
+ * that tells integers apart which float32 can't, and that column may not be float32 or float16. */
+typedef enum fp_column_kind {
+    FWDPROP_COLUMN_NUMBER = 0,
+    FWDPROP_COLUMN_CATEGORY = 1, /* numbers, which it looks up */
+    FWDPROP_COLUMN_TEXT = 2,
+    FWDPROP_COLUMN_UNUSED = 3 /* numbers or text, which it ignores */
+} fp_column_kind;
+
+FWDPROP_API fp_column_kind fp_network_column_kind(const fp_network *net, size_t column);
+
+/* Whether the model provides for missing values there: it tests for them, or has them as a
+ * category. */
+FWDPROP_API int fp_network_column_is_imputed(const fp_network *net, size_t column);
+
+/* A column's categories, missing values aside: numbers in rising order, or text in no set order. */
+FWDPROP_API size_t fp_network_category_count(const fp_network *net, size_t column);
+FWDPROP_API double fp_network_category_number(const fp_network *net, size_t column, size_t index);
+FWDPROP_API const char *fp_network_category_text(const fp_network *net, size_t column,
+                                                 size_t index);
 
 /* ---- Looking inside ---- */
 

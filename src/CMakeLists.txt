@@ -9,7 +9,7 @@ target_include_directories(fwdprop_objects PUBLIC . ${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(fwdprop_objects PUBLIC PkgConfig::FWDPROP_DEPS Threads::Threads m)
 # Merging neighbouring fields into one vector load stalls on the scalar stores just before it.
 target_compile_options(fwdprop_objects PRIVATE -fno-tree-slp-vectorize)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c engines/*.c api/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c table/*.c engines/*.c api/*.c)
 target_sources(fwdprop_objects PRIVATE ${sources})
 add_subdirectory(platform)
 add_subdirectory(formats)

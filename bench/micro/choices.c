@@ -27,7 +27,7 @@ static void run_trial(void *context) {
     const trial *self = context;
     fpi_float_modes modes;
     fpi_float_modes_enter(&modes);
-    must_succeed(fpi_run_as(&self->call, self->schedule));
+    must_succeed(fpi_run_as(&self->call, self->schedule, &(fpi_failure){0}));
     fpi_float_modes_leave(&modes);
 }
 

@@ -1,9 +1,8 @@
 /* Running a network. */
 #include "api/buffers.h"
-#include "api/objects.h"
+#include "api/calls.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "engines/run.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +52,7 @@ static fp_status forward_checked(const fp_network *net, fp_workspace *workspace,
     const fpi_call call = call_of(net, workspace, rows, x, y);
     FPI_TRY(fpi_check_buffers(rows, &call.x, net->model.input_width, &call.y, output_width(net),
                               "the output"));
-    return fpi_run(&call);
+    return fpi_network_run(net, &call);
 }
 
 /* The full checks would cost a small call as much as a tiny network does. */
@@ -129,5 +128,5 @@ fp_status fp_forward_trace(const fp_network *net, const float *x, size_t rows, f
                            .a = a};
     FPI_TRY(check_stages(net, &call, z));
     FPI_TRY(check_stages(net, &call, a));
-    return fpi_run(&call);
+    return fpi_network_run(net, &call);
 }

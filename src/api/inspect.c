@@ -93,6 +93,45 @@ fp_status fp_network_match_columns(const fp_network *net, const char *const *col
     return fpi_model_match_columns(&net->model, columns, count, positions, by_name);
 }
 
+/* Out of range, a column whose every field is zero. */
+static fpi_input_column column_at(const fp_network *net, size_t column) {
+    return column < fp_network_input_width(net) ? net->inputs.columns[column] : (fpi_input_column){0};
+}
+
+fp_column_kind fp_network_column_kind(const fp_network *net, size_t column) {
+    if (column >= fp_network_input_width(net)) {
+        return FWDPROP_COLUMN_NUMBER;
+    }
+    return !column_at(net, column).is_used             ? FWDPROP_COLUMN_UNUSED
+           : fpi_model_is_text(&net->model, column)    ? FWDPROP_COLUMN_TEXT
+           : column_at(net, column).categories != NULL ? FWDPROP_COLUMN_CATEGORY
+                                                       : FWDPROP_COLUMN_NUMBER;
+}
+
+int fp_network_column_is_imputed(const fp_network *net, size_t column) {
+    return column_at(net, column).is_imputed;
+}
+
+size_t fp_network_category_count(const fp_network *net, size_t column) {
+    const fpi_mapping *categories = column_at(net, column).categories;
+    return categories != NULL ? categories->count : 0;
+}
+
+double fp_network_category_number(const fp_network *net, size_t column, size_t index) {
+    return index < fp_network_category_count(net, column) && !fpi_model_is_text(&net->model, column)
+               ? net->inputs.columns[column].categories->keys[index]
+               : 0;
+}
+
+const char *fp_network_category_text(const fp_network *net, size_t column, size_t index) {
+    if (index >= fp_network_category_count(net, column) || !fpi_model_is_text(&net->model, column)) {
+        return NULL;
+    }
+    const fpi_names *texts = &net->model.vocabulary.texts;
+    const double code = net->inputs.columns[column].categories->keys[index];
+    return code >= 0 && code < (double)texts->count ? texts->items[(size_t)code] : "";
+}
+
 size_t fp_network_step_count(const fp_network *net) { return net != NULL ? net->model.output : 0; }
 
 /* Out of range, a step whose every field is zero. */

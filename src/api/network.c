@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "model/classes.h"
+#include "model/float64.h"
 #include "model/interface.h"
 #include "model/passes/simplify.h"
 #include "platform/float_modes.h"
@@ -32,13 +33,18 @@ static fp_status prepare(fp_network *net, fpi_model_maker *make, const void *sou
     }
     FPI_TRY(fpi_model_simplify(model));
     FPI_TRY(fpi_model_name_ports(model));
+    fpi_model_mark_float64(model);
+    FPI_TRY(fpi_inputs_describe(model, &net->inputs));
     FPI_TRY(fpi_model_finish_classes(model));
     FPI_TRY(fpi_plan_init(&net->plan, model, options.unit, options.precision,
                           options.engine != FPI_ONLY_BLAS));
     for (size_t task = 0; task < FPI_TASKS && net->plan.programs[task].count > 0; task++) {
         net->policies[task] = fpi_policy_make(&net->plan.programs[task], options.unit,
                                               options.engine, options.threads);
-        net->small_calls[task] = fpi_find_small_calls(&net->policies[task]);
+        /* A small call has no way to fail. */
+        if (!net->inputs.may_refuse_rows && net->inputs.beyond_float32 == FPI_NO_COLUMN) {
+            net->small_calls[task] = fpi_find_small_calls(&net->policies[task]);
+        }
         net->workspace_floats =
             fpi_max(net->workspace_floats,
                     task != FPI_TASK_DECIDE ? net->policies[task].workspace_floats : 0);
@@ -74,6 +80,7 @@ fp_status fpi_network_create(fpi_model_maker *make, const void *source, const fp
 void fp_network_free(fp_network *net) {
     if (net != NULL) {
         fpi_plan_clear(&net->plan);
+        fpi_inputs_clear(&net->inputs);
         fpi_model_clear(&net->model);
         free(net->activation_names);
         free(net);

@@ -7,6 +7,7 @@
 #include "engines/schedule.h"
 #include "formats/load.h"
 #include "model/activation.h"
+#include "model/inputs.h"
 
 struct fp_options {
     bool has_engine;
@@ -27,6 +28,7 @@ struct fp_network {
     size_t workspace_floats;
     fpi_plan plan;
     fpi_model model;
+    fpi_inputs inputs;
     char (*activation_names)[FPI_ACTIVATION_TEXT_SIZE];
 };
 

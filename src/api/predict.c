@@ -1,7 +1,6 @@
 /* Classes. */
 #include "api/buffers.h"
-#include "api/objects.h"
-#include "engines/run.h"
+#include "api/calls.h"
 
 size_t fp_network_prediction_width(const fp_network *net) {
     return fp_network_decision(net) != FWDPROP_DECISION_NONE
@@ -9,7 +8,7 @@ size_t fp_network_prediction_width(const fp_network *net) {
                : 0;
 }
 
-static fp_status check_task(const fp_network *net, fpi_task task) {
+fp_status fpi_check_class_task(const fp_network *net, fpi_task task) {
     if (net->model.classes.refusal != NULL) {
         return FPI_FAIL(
             FWDPROP_ERROR_UNSUPPORTED,
@@ -51,14 +50,14 @@ static fp_status check_matrices(const fp_network *net, const fpi_call *call) {
 }
 
 static fp_status classify(const fp_network *net, fpi_task task, fpi_call *call) {
-    FPI_TRY(check_task(net, task));
+    FPI_TRY(fpi_check_class_task(net, task));
     if (call->rows == 0) {
         return FWDPROP_OK;
     }
     call->policy = &net->policies[task];
     FPI_TRY(check_matrices(net, call));
     if (call->rows > net->small_calls[task].most_rows) {
-        return fpi_run(call);
+        return fpi_network_run(net, call);
     }
     fpi_run_small(call, net->small_calls[task]);
     return FWDPROP_OK;

@@ -13,29 +13,10 @@ size_t fpi_float_size(fpi_float_type type) {
     return type == FPI_FLOAT64 ? sizeof(double) : type == FPI_FLOAT32 ? sizeof(float) : 2;
 }
 
-static float float_from_bits(uint32_t bits) {
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static uint32_t read_16_bits(const unsigned char *bytes) {
     uint16_t bits = 0;
     memcpy(&bits, bytes, sizeof bits);
     return bits;
-}
-
-/* Branch-free, so that the loop around it is vectorised. */
-static float float_from_half(uint32_t half) {
-    const uint32_t magnitude = half & 0x7fffU;
-    const float tiny = (float)(int32_t)magnitude * 0x1p-24F;
-    uint32_t subnormal = 0;
-    memcpy(&subnormal, &tiny, sizeof subnormal);
-    const uint32_t exponent_shift = magnitude >= 0x7c00U ? 255U - 31U : 127U - 15U;
-    const uint32_t normal = (magnitude << 13) + (exponent_shift << 23);
-    const uint32_t is_subnormal = -(uint32_t)(magnitude < 0x0400U);
-    return float_from_bits((half & 0x8000U) << 16 | (subnormal & is_subnormal) |
-                           (normal & ~is_subnormal));
 }
 
 void fpi_floats_read(fpi_float_array source, size_t first, size_t count, float *target) {
@@ -57,12 +38,12 @@ void fpi_floats_read(fpi_float_array source, size_t first, size_t count, float *
         break;
     case FPI_FLOAT16:
         for (size_t i = 0; i < count; i++) {
-            target[i] = float_from_half(read_16_bits(bytes + 2 * i));
+            target[i] = fpi_float_from_half(read_16_bits(bytes + 2 * i));
         }
         break;
     case FPI_BFLOAT16:
         for (size_t i = 0; i < count; i++) {
-            target[i] = float_from_bits(read_16_bits(bytes + 2 * i) << 16);
+            target[i] = fpi_float_from_bits(read_16_bits(bytes + 2 * i) << 16);
         }
         break;
     }

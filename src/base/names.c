@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,4 +46,10 @@ void fpi_names_clear(fpi_names *names) {
     }
     free(names->items);
     *names = (fpi_names){0};
+}
+
+bool fpi_is_usual_integer(const char *text) {
+    char written[24];
+    (void)snprintf(written, sizeof written, "%" PRIdMAX, strtoimax(text, NULL, 10));
+    return strcmp(written, text) == 0;
 }

@@ -4,6 +4,8 @@
 
 #include <fwdprop.h>
 
+#include <stdbool.h>
+
 typedef struct {
     char **items;
     size_t count;
@@ -17,5 +19,8 @@ fp_status fpi_names_append(fpi_names *names, const char *text, size_t length);
 fp_status fpi_names_assign(fpi_names *names, const char *const *items, size_t count);
 
 void fpi_names_clear(fpi_names *names);
+
+/* Whether it is a 64-bit integer, as printf writes that. */
+bool fpi_is_usual_integer(const char *text);
 
 #endif

@@ -29,6 +29,12 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
         } else {
             cost.per_row += (float)width * cycles_per_vector(instruction) / (float)lanes;
         }
+        if (instruction->kind == FPI_STEP_LOOKUP && layout == FPI_BY_COLUMN) {
+            cost.per_row += (float)width * FPI_CYCLES_PER_TRANSPOSED_CELL;
+        }
+        if (instruction->mapping != NULL) {
+            cost.per_row += (float)width * FPI_CYCLES_TO_SEARCH;
+        }
         if (instruction->kind == FPI_STEP_DENSE) {
             const fpi_layer *layer = &instruction->layer;
             const fpi_cost group =

@@ -36,6 +36,21 @@ static const float *pack_constant(packer *pack, const float *source, size_t coun
     return target;
 }
 
+static const double *pack_doubles(packer *pack, fpi_operand constant) {
+    double *target = (double *)take(pack, 2 * constant.width);
+    for (size_t i = 0; target != NULL && i < constant.width; i++) {
+        target[i] = fpi_operand_double_at(constant, i);
+    }
+    return target;
+}
+
+static fpi_place place_constant(packer *pack, const fpi_step *step, fpi_operand constant) {
+    fpi_place place = {.constant = pack_constant(pack, constant.constant, constant.width),
+                       .width = constant.width};
+    place.doubles = step->in_float64 ? pack_doubles(pack, constant) : NULL;
+    return place;
+}
+
 static const float *pack_bias(packer *pack, const fpi_layer *layer, const float *bias) {
     const size_t width = layer->groups * layer->neurons;
     const size_t padded = fpi_round_up(
@@ -109,6 +124,10 @@ static bool are_adjacent(const uint32_t *columns, size_t count) {
     return true;
 }
 
+static unsigned char reading_of(const fpi_step *step) {
+    return step->in_float64 ? FPI_AS_FLOAT64 : FPI_AS_FLOAT32;
+}
+
 static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi_place *places,
                                packer *pack) {
     fpi_place *operands = plan->operands;
@@ -125,26 +144,60 @@ static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi
                               .columns = step->columns,
                               .columns_are_adjacent =
                                   step->columns != NULL && are_adjacent(step->columns, step->width),
-                              .epsilon = step->epsilon};
+                              .epsilon = step->epsilon,
+.mapping = step->mapping,
+.in_float64 = step->in_float64,
+.read_as = i + 1 == model->output || i + 1 == model->step_count ? FPI_AS_FLOAT32 : 0};
         if (step->weights != NULL) {
             write_layer(plan, step, pack, &instruction->layer);
         }
         for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
-            *operands++ = operand->constant == NULL
-                              ? places[operand->value]
-                              : (fpi_place){.constant = pack_constant(pack, operand->constant,
-                                                                      operand->width),
-                                            .width = operand->width};
+            *operands++ = operand->constant == NULL ? places[operand->value]
+                                                    : place_constant(pack, step, *operand);
+            if (operand->constant == NULL && operand->value != FPI_INPUT_VALUE) {
+                plan->instructions[operand->value - 1].read_as |= reading_of(step);
+            }
         }
     }
 }
 
-static void make_room(fpi_program *program, const fpi_place *place) {
-    size_t *width = program->scratch_width;
+static void make_room(size_t width[FPI_LAYOUTS], const fpi_place *place) {
     width[FPI_BY_ROW] = fpi_max(width[FPI_BY_ROW], place->offset[FPI_BY_ROW] + place->row_stride);
     width[FPI_BY_COLUMN] =
         fpi_max(width[FPI_BY_COLUMN], place->offset[FPI_BY_COLUMN] + place->width);
+}
+
+/* Whether the step after `value` scales that, so that zeros stay zeros. */
+static bool keeps_zeros(const fpi_step *step, fpi_value value) {
+    if ((step->kind != FPI_STEP_MUL && step->kind != FPI_STEP_DIV) ||
+        step->activation.kind != FPI_IDENTITY) {
+        return false;
+    }
+    const size_t side = step->kind == FPI_STEP_MUL && step->operands[0].constant != NULL;
+    const fpi_operand x = step->operands[side];
+    const fpi_operand by = step->operands[1 - side];
+    bool keeps = x.constant == NULL && x.value == value && x.width == step->width && by.constant != NULL;
+    for (size_t i = 0; i < by.width && keeps; i++) {
+        keeps = step->kind == FPI_STEP_MUL ? isfinite(by.constant[i]) : isnormal(by.constant[i]);
+    }
+    return keeps;
+}
+
+static const fpi_instruction *find_sparse_product(const fpi_plan *plan, const fpi_model *model) {
+    fpi_value scaled = FPI_INPUT_VALUE;
+    while (scaled + 1 < model->output && keeps_zeros(&model->steps[scaled], scaled)) {
+        scaled++;
+    }
+    const fpi_step *dense = &model->steps[scaled];
+    bool is_alone = dense->kind == FPI_STEP_DENSE && fpi_step_groups(dense) == 1 &&
+                    dense->operands->value == scaled;
+    for (const fpi_step *step = dense + 1; step < model->steps + model->step_count; step++) {
+        for (size_t i = 0; i < step->operand_count; i++) {
+            is_alone &= step->operands[i].constant != NULL || step->operands[i].value > scaled;
+        }
+    }
+    return is_alone ? &plan->instructions[scaled] : NULL;
 }
 
 /* The steps after the value `start`, up to `end`; or none, if they read an earlier value. */
@@ -156,15 +209,21 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
                            .output = places[model->output],
                            .class_count = end > model->output ? fpi_model_class_count(model) : 0,
                            .only_dense_reads_input = start == FPI_INPUT_VALUE};
-    make_room(&program, &program.input);
+    make_room(program.scratch_width, &program.input);
     for (size_t i = start; i < end; i++) {
         const fpi_step *step = &model->steps[i];
-        make_room(&program, &places[i + 1]);
-        make_room(&program, &plan->instructions[i].layer.staging);
+        make_room(program.scratch_width, &places[i + 1]);
+        if (step->in_float64 || (plan->instructions[i].read_as & FPI_AS_FLOAT64) != 0) {
+            make_room(program.float64_width, &places[i + 1]);
+        }
+        make_room(program.scratch_width, &plan->instructions[i].layer.staging);
         for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
             if (operand->constant == NULL && operand->value < start) {
                 return (fpi_program){0};
+            }
+            if (operand->constant == NULL && operand->value == start) {
+                program.input_read_as |= reading_of(step);
             }
             if (operand->constant == NULL && operand->value == start &&
                 step->kind != FPI_STEP_DENSE) {
@@ -173,6 +232,10 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
             }
         }
     }
+    if ((program.input_read_as & FPI_AS_FLOAT64) != 0) {
+        make_room(program.float64_width, &program.input);
+    }
+    program.sparse_product = start == FPI_INPUT_VALUE ? find_sparse_product(plan, model) : NULL;
     return program;
 }
 
@@ -189,7 +252,7 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
     }
     fpi_program all = {0};
     for (fpi_value value = 0; value <= model->step_count; value++) {
-        make_room(&all, &places[value]);
+        make_room(all.scratch_width, &places[value]);
     }
     pack->staging.offset[FPI_BY_ROW] = all.scratch_width[FPI_BY_ROW];
     write_instructions(plan, model, places, pack);

@@ -22,12 +22,16 @@ typedef struct {
     float *workspace; /* policy->workspace_floats, or NULL */
     float *const *z;  /* a trace's, as fp_forward_trace takes them */
     float *const *a;
+    const fpi_table_tile *table; /* NULL, or all the rows, in place of x */
 } fpi_call;
 
-/* These fail only for lack of memory, and then before they write anything. The second is for
- * measuring other schedules, and needs the modes of platform/float_modes.h. */
-fp_status fpi_run(const fpi_call *call);
-fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule);
+/* These fail for lack of memory, and then before they write anything. Or they set `*failure` to that
+ * of the first row that has one and give FWDPROP_ERROR_ARGUMENT, without a message. But with a
+ * workspace, a row that a step refuses only gets NaN and the class -1.
+ *
+ * The second is for measuring other schedules, and needs the modes of platform/float_modes.h. */
+fp_status fpi_run(const fpi_call *call, fpi_failure *failure);
+fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule, fpi_failure *failure);
 
 /* A tile of the call's first `rows`. Every field is named, or GCC clears the whole with a string
  * instruction that takes as long as a small layer. */

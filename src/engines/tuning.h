@@ -12,9 +12,16 @@
 #define FPI_CYCLES_PER_STORE 1.0F      /* for each vector of a dense step's results */
 #define FPI_CYCLES_PER_PASS 2.0F       /* for each vector of another step's */
 #define FPI_CYCLES_PER_FUNCTION 6.0F   /* for each vector, of any activation but ReLU */
+#define FPI_CYCLES_TO_SEARCH 20.0F /* for each number that is encoded or interpolated */
 #define FPI_CYCLES_TO_TRANSPOSE 0.2F   /* by column, for each float in or out */
 #define FPI_CYCLES_TO_TRANSPOSE_WIDE 0.28F
 enum { FPI_WIDE_TRANSPOSE = 256 }; /* floats in and out, from which a tile outgrows the cache */
+
+/* Rough cycles for reading a table: a cell that lies as the tile does, one that lies across it, and
+ * a vector of the weights that a sparse entry picks. */
+#define FPI_CYCLES_PER_CELL 0.5F
+#define FPI_CYCLES_PER_TRANSPOSED_CELL 1.5F
+#define FPI_CYCLES_PER_SPARSE_VECTOR 8.0F
 
 /* `choices tiles`: the floats of scratch memory that a tile aims for, and the most rows. */
 enum {

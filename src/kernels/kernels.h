@@ -10,6 +10,7 @@
 #ifndef FPI_KERNELS_KERNELS_H
 #define FPI_KERNELS_KERNELS_H
 
+#include "model/mapping.h"
 #include "model/operations.h"
 
 #include <stddef.h>
@@ -24,6 +25,7 @@ typedef struct {
     size_t row_stride;          /* by row: whole vectors */
     size_t offset[FPI_LAYOUTS]; /* into scratch, in floats for each row of the tile's span */
     bool is_input;
+    const double *doubles; /* a constant of a float64 step, for when it runs so */
 } fpi_place;
 
 typedef enum { FPI_FUSED, FPI_BLAS, FPI_ENGINES } fpi_engine;
@@ -67,7 +69,15 @@ typedef struct {
     const uint32_t *columns;
     bool columns_are_adjacent;
     float epsilon;
+    const fpi_mapping *mapping;
+
+    /* For a tile with float64 steps (model/float64.h): whether this is one, and what its result is
+     * read as. */
+    bool in_float64;
+    unsigned char read_as;
 } fpi_instruction;
+
+enum { FPI_AS_FLOAT32 = 1, FPI_AS_FLOAT64 = 2 };
 
 typedef struct {
     const fpi_instruction *instructions;
@@ -80,6 +90,11 @@ typedef struct {
     /* Arithmetic flushes a subnormal, but whether selecting one does depends on the unit and the
      * compiler. So unless only arithmetic reads the input, it is flushed as it comes in. */
     bool flushes_input;
+
+    unsigned char input_read_as;
+    size_t float64_width[FPI_LAYOUTS]; /* as scratch_width, in doubles */
+    /* NULL, or the dense step that alone reads the input, after steps that only scale that. */
+    const fpi_instruction *sparse_product;
 } fpi_program;
 
 /* The caller's matrix. Strides count floats. */
@@ -122,6 +137,7 @@ typedef struct {
 
 typedef struct fpi_tile fpi_tile;
 typedef struct fpi_kernels fpi_kernels;
+typedef struct fpi_table_tile fpi_table_tile; /* kernels/io/tables.h */
 
 /* A zeroed field asks for nothing. */
 struct fpi_tile {
@@ -143,12 +159,24 @@ struct fpi_tile {
     const struct fpi_tile_hooks *hooks;
 };
 
+/* A row that has no result: a step refuses a number in a column of its operand or, without an
+ * instruction, a cell of the table can't be read. */
+typedef struct {
+    size_t row;
+    size_t column;
+    const fpi_instruction *instruction;
+    double number;
+} fpi_failure;
+
 typedef struct fpi_tile_hooks {
     /* Has several threads run the kernel's `multiply`, each on some of the neurons. */
     void (*share)(const fpi_instruction *dense, fpi_tile *tile, const fpi_product *product);
     /* Sees each result before and after its activation. */
     void (*observe)(const fpi_instruction *instruction, const fpi_tile *tile, bool is_activated);
-    const void *context;
+    /* Hears of a row of the tile that fails. The kernel then carries on, with anything in that row.
+     * A program that may fail is never run without hooks. */
+    void (*fail)(const fpi_tile *tile, const fpi_failure *failure);
+    void *context;
 } fpi_tile_hooks;
 
 /* `lanes` is a power of two. */
@@ -175,6 +203,8 @@ struct fpi_kernels {
 
     /* Takes the tile from x through the program to y and the classes. */
     void (*run)(const fpi_program *program, fpi_tile *tile);
+    /* The same from a table. */
+    void (*run_table)(const fpi_program *program, fpi_tile *tile, const fpi_table_tile *from);
 
     /* Applies the activation in place, after adding `bias` unless it is NULL. */
     void (*activate)(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);

@@ -1,10 +1,11 @@
 /* Takes one tile through a program. */
+#include "kernels/io/tables.h"
 #include "kernels/unit.h"
 #include "kernels/units.h"
 
 #include <float.h>
 
-static void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) {
+INLINE void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) {
     switch (instruction->kind) {
     case FPI_STEP_DENSE:
         instruction->layer.packed[tile->engine].kernel->run(instruction, tile);
@@ -18,6 +19,10 @@ static void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) 
         break;
     case FPI_STEP_LOOKUP:
         fpi_look_up(instruction, tile);
+        break;
+    case FPI_STEP_ENCODE:
+    case FPI_STEP_INTERPOLATE:
+        fpi_map_by_keys(instruction, tile, NULL);
         break;
     case FPI_STEP_LAYER_NORM:
         FPI_REDUCING_STEPS(FPI_AS_CASE)
@@ -50,6 +55,16 @@ static void flush_subnormals(const fpi_tile *tile, const fpi_place *place) {
     }
 }
 
+INLINE void store_results(const fpi_program *program, const fpi_tile *tile) {
+    if (tile->y.data != NULL) {
+        fpi_store(tile, &program->output, &tile->y);
+    }
+    if (program->class_count > 0) {
+        fpi_store_classes(tile, &program->instructions[program->count - 1].target,
+                          program->class_count);
+    }
+}
+
 static void run(const fpi_program *program, fpi_tile *tile) {
     if (!tile->reads_x_in_place) {
         fpi_load(tile, &program->input, &tile->x);
@@ -67,13 +82,74 @@ static void run(const fpi_program *program, fpi_tile *tile) {
     for (const fpi_instruction *next = program->instructions; next <= last; next++) {
         run_instruction(next, tile);
     }
-    if (tile->y.data != NULL) {
-        fpi_store(tile, &program->output, &tile->y);
+    store_results(program, tile);
+}
+
+/* Returns whether the result is in float64. If it is not, or is observed, it is in float32. */
+static bool run_precisely(const fpi_instruction *instruction, fpi_tile *tile, double *doubles) {
+    const bool is_observed = tile->hooks->observe != NULL;
+    const bool stays = fpi_activation_keeps_digits(instruction->activation.kind);
+    fpi_run_in_float64(instruction, tile, doubles);
+    if (is_observed || !stays) {
+        fpi_to_float32(tile, &instruction->target, doubles);
     }
-    if (program->class_count > 0) {
-        fpi_store_classes(tile, &last->target, program->class_count);
+    if (is_observed) {
+        tile->hooks->observe(instruction, tile, false);
+    }
+    if (!stays) {
+        fpi_activate(instruction, tile, NULL);
+    } else {
+        fpi_activate_in_float64(instruction, tile, doubles);
+        if (is_observed || (instruction->read_as & FPI_AS_FLOAT32) != 0) {
+            fpi_to_float32(tile, &instruction->target, doubles);
+        }
+    }
+    if (is_observed) {
+        tile->hooks->observe(instruction, tile, true);
+    }
+    return stays;
+}
+
+static void load_input(const fpi_program *program, fpi_tile *tile, const fpi_table_tile *from) {
+    double *doubles = (program->input_read_as & FPI_AS_FLOAT64) != 0 ? from->doubles : NULL;
+    if (fpi_table_sparse_block(from->table) != NULL) {
+        fpi_load_sparse(tile, &program->input, from, doubles);
+    } else {
+        fpi_load_table(tile, &program->input, from, doubles);
+    }
+    if (doubles != NULL && (program->input_read_as & FPI_AS_FLOAT32) != 0) {
+        fpi_to_float32(tile, &program->input, doubles);
+    } else if (doubles == NULL && program->flushes_input) {
+        flush_subnormals(tile, &program->input);
     }
 }
 
+static void run_table(const fpi_program *program, fpi_tile *tile, const fpi_table_tile *from) {
+    const fpi_instruction *next = program->instructions;
+    if (from->multiplies_sparse) {
+        fpi_multiply_sparse(program, tile, from);
+        next = program->sparse_product + 1;
+    } else {
+        load_input(program, tile, from);
+    }
+    for (; next < program->instructions + program->count; next++) {
+        bool has_doubles = false;
+        if (from->doubles != NULL && next->in_float64) {
+            has_doubles = run_precisely(next, tile, from->doubles);
+        } else if (tile->hooks->observe != NULL) {
+            run_observed(next, tile);
+        } else {
+            run_instruction(next, tile);
+        }
+        if (from->doubles != NULL && !has_doubles && (next->read_as & FPI_AS_FLOAT64) != 0) {
+            fpi_to_float64(tile, &next->target, from->doubles);
+        }
+    }
+    if (from->y != NULL) {
+        fpi_store_doubles(tile, &program->output, from->y);
+    }
+    store_results(program, tile);
+}
+
 const fpi_kernels UNIT_NAME(fpi_kernels) = {
-    .lanes = LANES, .run = run, .activate = fpi_activate, .store = fpi_store};
+    .lanes = LANES, .run = run, .run_table = run_table, .activate = fpi_activate, .store = fpi_store};

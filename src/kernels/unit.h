@@ -16,6 +16,16 @@
 #define fpi_store_classes UNIT_NAME(fpi_store_classes)
 #define fpi_load UNIT_NAME(fpi_load)
 #define fpi_store UNIT_NAME(fpi_store)
+#define fpi_map_by_keys UNIT_NAME(fpi_map_by_keys)
+#define fpi_run_in_float64 UNIT_NAME(fpi_run_in_float64)
+#define fpi_activate_in_float64 UNIT_NAME(fpi_activate_in_float64)
+#define fpi_to_float32 UNIT_NAME(fpi_to_float32)
+#define fpi_to_float64 UNIT_NAME(fpi_to_float64)
+#define fpi_convert_numbers UNIT_NAME(fpi_convert_numbers)
+#define fpi_load_table UNIT_NAME(fpi_load_table)
+#define fpi_store_doubles UNIT_NAME(fpi_store_doubles)
+#define fpi_load_sparse UNIT_NAME(fpi_load_sparse)
+#define fpi_multiply_sparse UNIT_NAME(fpi_multiply_sparse)
 
 /* elementwise/activations.c. The first works in place; the second reads `source`. */
 void fpi_activate(const fpi_instruction *instruction, const fpi_tile *tile, const float *bias);
@@ -39,6 +49,43 @@ void fpi_store(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *t
 
 /* io/classes.c. It overwrites the value. What is not from 0 to below `count` becomes -1. */
 void fpi_store_classes(const fpi_tile *tile, const fpi_place *place, size_t count);
+
+/* In the rest, `doubles` is fpi_table_tile's. Where it may be NULL, that means float32. */
+
+/* rows/mappings.c: encode and interpolate. */
+void fpi_map_by_keys(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles);
+
+/* elementwise/float64.c. The first leaves the activation to the second. */
+void fpi_run_in_float64(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles);
+void fpi_activate_in_float64(const fpi_instruction *instruction, const fpi_tile *tile,
+                             double *doubles);
+void fpi_to_float32(const fpi_tile *tile, const fpi_place *place, double *doubles);
+void fpi_to_float64(const fpi_tile *tile, const fpi_place *place, double *doubles);
+
+/* io/tables.c */
+void fpi_convert_numbers(fp_type type, const char *source, ptrdiff_t stride, size_t count,
+                         double *target);
+void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_table_tile *from,
+                    double *doubles);
+void fpi_store_doubles(const fpi_tile *tile, const fpi_place *place, double *target);
+
+/* io/sparse_rows.c. The second runs the program up to and with its sparse_product. */
+void fpi_load_sparse(const fpi_tile *tile, const fpi_place *place, const fpi_table_tile *from,
+                     double *doubles);
+void fpi_multiply_sparse(const fpi_program *program, const fpi_tile *tile,
+                         const fpi_table_tile *from);
+
+INLINE double *double_lines(const fpi_tile *tile, const fpi_place *place, double *doubles) {
+    return doubles + place->offset[tile->layout] * tile->span;
+}
+
+/* From a number of a value to that in the next row, and in the next column. */
+INLINE size_t row_step(const fpi_tile *tile, const fpi_place *place) {
+    return tile->layout == FPI_BY_ROW ? place->row_stride : 1;
+}
+INLINE size_t column_step(const fpi_tile *tile) {
+    return tile->layout == FPI_BY_ROW ? 1 : tile->span;
+}
 
 INLINE size_t line_count(const fpi_tile *tile, const fpi_place *place) {
     return tile->layout == FPI_BY_ROW ? tile->rows : place->width;

@@ -17,6 +17,19 @@ static fpi_bounds of_numbers(const float *numbers, size_t count) {
     return bounds;
 }
 
+static fpi_bounds with_result(fpi_bounds bounds, double result) {
+    return isnan(result) ? bounds
+                         : either(bounds, (fpi_bounds){result, result, floor(result) == result});
+}
+
+fpi_bounds fpi_encoding_bounds(const fpi_mapping *categories) {
+    fpi_bounds bounds = with_result(with_result(NOTHING, categories->missing), categories->unknown);
+    for (size_t i = 0; i < categories->count; i++) {
+        bounds = with_result(bounds, fpi_mapping_results(categories)[i]);
+    }
+    return bounds.low <= bounds.high ? bounds : FPI_UNBOUNDED;
+}
+
 static fpi_bounds of_operand(const fpi_step *step, size_t index, const fpi_bounds *earlier) {
     const fpi_operand *operand = &step->operands[index < step->operand_count ? index : 0];
     return operand->constant != NULL ? of_numbers(operand->constant, operand->width)
@@ -55,6 +68,7 @@ static fpi_bounds before_activation(const fpi_step *step, const fpi_bounds *earl
         return (fpi_bounds){fmax(a.low, b.low), fmax(a.high, b.high), are_whole};
     case FPI_STEP_LESS:
     case FPI_STEP_LESS_EQUAL:
+    case FPI_STEP_EQUAL:
         return (fpi_bounds){0, 1, true};
     case FPI_STEP_WHERE:
         return either(b, of_operand(step, 2, earlier));
@@ -74,6 +88,9 @@ static fpi_bounds before_activation(const fpi_step *step, const fpi_bounds *earl
     }
     case FPI_STEP_LOOKUP:
         return of_numbers(step->weights->numbers, fpi_weights_count(step->weights));
+    case FPI_STEP_ENCODE:
+        return fpi_encoding_bounds(step->mapping);
+    case FPI_STEP_INTERPOLATE:
     case FPI_STEP_DENSE:
     case FPI_STEP_LAYER_NORM:
     case FPI_STEP_ROW_MEAN:

@@ -26,4 +26,6 @@ static inline bool fpi_bounds_are_exact(fpi_bounds bounds) {
 /* `earlier` has those of each value before the step. */
 fpi_bounds fpi_step_bounds(const fpi_step *step, const fpi_bounds *earlier);
 
+fpi_bounds fpi_encoding_bounds(const fpi_mapping *categories);
+
 #endif

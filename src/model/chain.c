@@ -13,7 +13,7 @@ static fp_status check_follows(const fpi_model *model, const char *layer, size_t
     if (width != fpi_model_output_width(model)) {
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                         "mismatched widths: %s takes %zu columns, but %s has %zu", layer, width,
-                        model->step_count > 0 ? "the layer before it" : "the input",
+                        model->output != FPI_INPUT_VALUE ? "the layer before it" : "the input",
                         fpi_model_output_width(model));
     }
     return FWDPROP_OK;
@@ -54,16 +54,34 @@ fp_status fpi_chain_add_activation(fpi_model *model, const char *activation) {
     return fpi_model_add_activation(model, model->output, parsed);
 }
 
+static fp_status add_checked(fpi_model *model, fpi_step_kind kind, const fpi_operand *operands,
+                             size_t count) {
+    if (kind == FPI_STEP_DIV && count == 2 && operands[1].constant != NULL) {
+        const fpi_float_array divisors = operands[1].doubles != NULL
+                                             ? (fpi_float_array){operands[1].doubles, FPI_FLOAT64}
+                                             : (fpi_float_array){operands[1].constant, FPI_FLOAT32};
+        const double tiny = fpi_floats_survey(divisors, operands[1].width).tiny;
+        FPI_TRY(tiny != 0 ? fpi_float_refuse("a divisor", tiny) : FWDPROP_OK);
+    }
+    return fpi_model_add_operation(model, kind, operands, count);
+}
+
+fp_status fpi_chain_add_operation(fpi_model *model, const char *operation,
+                                  const fpi_operand *operands, size_t count) {
+    for (fpi_step_kind kind = 0; (int)kind < FPI_STEP_KINDS; kind++) {
+        if (strcmp(operation, fpi_step_table[kind].name) == 0 &&
+            (fpi_step_has(kind, FPI_ELEMENTWISE | FPI_REDUCES) || kind == FPI_STEP_CONCAT)) {
+            return add_checked(model, kind, operands, count);
+        }
+    }
+    return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "unknown operation \"%.64s\"", operation);
+}
+
 static fp_status add_with_constant(fpi_model *model, fpi_step_kind kind, const float *values,
                                    size_t count) {
-    const fpi_float_losses losses =
-        fpi_floats_survey((fpi_float_array){values, FPI_FLOAT32}, kind == FPI_STEP_DIV ? count : 0);
-    if (losses.tiny != 0) {
-        return fpi_float_refuse("a divisor", losses.tiny);
-    }
     const fpi_operand operands[] = {fpi_value_operand(model, model->output),
                                     fpi_constant_operand(values, count)};
-    return fpi_model_add_operation(model, kind, operands, 2);
+    return add_checked(model, kind, operands, 2);
 }
 
 fp_status fpi_chain_add_elementwise(fpi_model *model, const char *operation, const float *values,
@@ -98,9 +116,19 @@ static fp_status add_min_max_steps(fpi_model *model, size_t width, const float *
     return add_with_constant(model, FPI_STEP_DIV, range, width);
 }
 
-static fp_status undo_on_failure(fpi_model *model, size_t step_count, fp_status status) {
+typedef struct {
+    size_t step_count;
+    fpi_value output;
+} checkpoint;
+
+static checkpoint checkpoint_of(const fpi_model *model) {
+    return (checkpoint){model->step_count, model->output};
+}
+
+static fp_status undo_on_failure(fpi_model *model, checkpoint before, fp_status status) {
     if (status != FWDPROP_OK) {
-        fpi_model_truncate(model, step_count);
+        fpi_model_truncate(model, before.step_count);
+        model->output = before.output;
     }
     return status;
 }
@@ -112,10 +140,10 @@ fp_status fpi_chain_add_min_max(fpi_model *model, size_t width, const float *min
     if (range == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
-    const size_t step_count = model->step_count;
+    const checkpoint before = checkpoint_of(model);
     const fp_status status = add_min_max_steps(model, width, min, max, range);
     free(range);
-    return undo_on_failure(model, step_count, status);
+    return undo_on_failure(model, before, status);
 }
 
 fp_status fpi_chain_add_layer_norm(fpi_model *model, size_t width, const float *scale,
@@ -126,12 +154,63 @@ fp_status fpi_chain_add_layer_norm(fpi_model *model, size_t width, const float *
 
 fp_status fpi_chain_add_complement(fpi_model *model) {
     FPI_TRY(check_follows(model, "the complement", 1));
-    const size_t step_count = model->step_count;
+    const checkpoint before = checkpoint_of(model);
     const float one = 1;
     fpi_operand operands[] = {fpi_constant_operand(&one, 1),
                               fpi_value_operand(model, model->output)};
     FPI_TRY(fpi_model_add_operation(model, FPI_STEP_SUB, operands, 2));
     operands[0] = fpi_value_operand(model, model->output);
-    return undo_on_failure(model, step_count,
+    return undo_on_failure(model, before,
                            fpi_model_add_operation(model, FPI_STEP_CONCAT, operands, 2));
+}
+
+fp_status fpi_chain_add_encoding(fpi_model *model, fpi_categories categories) {
+    fpi_mapping *mapping = NULL;
+    FPI_TRY(fpi_mapping_of_categories(categories, &mapping));
+    const fp_status status =
+        mapping->count + mapping->has_missing == categories.count
+            ? fpi_model_add_mapping(model, FPI_STEP_ENCODE, model->output, mapping)
+            : FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "a category is listed twice");
+    free(mapping);
+    return status;
+}
+
+static fp_status add_text_steps(fpi_model *model, uint32_t column, const char *const *texts,
+                                fpi_categories categories, double *codes) {
+    for (size_t i = 0; i < categories.count; i++) {
+        codes[i] = NAN;
+        if (texts[i] != NULL) {
+            FPI_TRY(fpi_vocabulary_add(&model->vocabulary, texts[i], strlen(texts[i]), &codes[i]));
+        }
+    }
+    categories.keys = codes;
+    FPI_TRY(fpi_model_add_columns(model, FPI_INPUT_VALUE, &column, 1));
+    FPI_TRY(fpi_chain_add_encoding(model, categories));
+    return fpi_model_mark_text(model, column, 1);
+}
+
+fp_status fpi_chain_add_text_encoding(fpi_model *model, size_t column, const char *const *texts,
+                                      fpi_categories categories) {
+    if (column >= model->input_width) {
+        return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "column %zu is outside a width of %zu", column,
+                        model->input_width);
+    }
+    double *codes = fpi_allocate_zeroed(categories.count, sizeof *codes);
+    if (codes == NULL) {
+        return FWDPROP_ERROR_MEMORY;
+    }
+    const checkpoint before = checkpoint_of(model);
+    const fp_status status = add_text_steps(model, (uint32_t)column, texts, categories, codes);
+    free(codes);
+    return undo_on_failure(model, before, status);
+}
+
+fp_status fpi_chain_add_interpolation(fpi_model *model, size_t curves, size_t knots,
+                                      const double *x, const double *y) {
+    fpi_mapping *mapping = NULL;
+    FPI_TRY(fpi_mapping_of_curves(curves, knots, x, y, &mapping));
+    const fp_status status =
+        fpi_model_add_mapping(model, FPI_STEP_INTERPOLATE, model->output, mapping);
+    free(mapping);
+    return status;
 }

@@ -15,5 +15,13 @@ fp_status fpi_chain_add_min_max(fpi_model *model, size_t width, const float *min
 fp_status fpi_chain_add_layer_norm(fpi_model *model, size_t width, const float *scale,
                                    const float *bias, float epsilon);
 fp_status fpi_chain_add_complement(fpi_model *model);
+fp_status fpi_chain_add_operation(fpi_model *model, const char *operation,
+                                  const fpi_operand *operands, size_t count);
+fp_status fpi_chain_add_encoding(fpi_model *model, fpi_categories categories);
+/* `texts` stand for the keys. */
+fp_status fpi_chain_add_text_encoding(fpi_model *model, size_t column, const char *const *texts,
+                                      fpi_categories categories);
+fp_status fpi_chain_add_interpolation(fpi_model *model, size_t curves, size_t knots,
+                                      const double *x, const double *y);
 
 #endif

@@ -3,9 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,13 +29,6 @@ fp_status fpi_classes_set_rule(fpi_classes *classes, fp_decision rule) {
     return FWDPROP_OK;
 }
 
-/* Only the usual spelling survives being saved as a number. */
-static bool is_usual_integer(const char *text) {
-    char written[24];
-    (void)snprintf(written, sizeof written, "%" PRIdMAX, strtoimax(text, NULL, 10));
-    return strcmp(written, text) == 0;
-}
-
 fp_status fpi_classes_set_labels(fpi_classes *classes, fp_label_kind kind,
                                  const char *const *labels, size_t count) {
     if ((unsigned)kind > FWDPROP_LABELS_TEXT || (kind == FWDPROP_LABELS_NONE) != (count == 0)) {
@@ -45,7 +36,8 @@ fp_status fpi_classes_set_labels(fpi_classes *classes, fp_label_kind kind,
                         (int)kind, count);
     }
     for (size_t i = 0; i < count && kind == FWDPROP_LABELS_INTEGER && labels != NULL; i++) {
-        if (labels[i] != NULL && !is_usual_integer(labels[i])) {
+        /* Only the usual spelling survives being saved as a number. */
+        if (labels[i] != NULL && !fpi_is_usual_integer(labels[i])) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "label \"%.64s\" is not a 64-bit integer",
                             labels[i]);
         }

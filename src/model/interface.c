@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 fp_status fpi_model_add_port(fpi_model *model, fp_side side, const char *name, size_t length,
@@ -32,7 +33,36 @@ static fp_status name_if_unnamed(fpi_model *model, fp_side side, const char *nam
                : fpi_model_add_port(model, side, name, strlen(name), width);
 }
 
+/* A saved port has one type, so text can't share it with numbers. */
+static fp_status add_port_for_each_column(fpi_model *model) {
+    for (size_t i = 0; i < model->input_width; i++) {
+        char numbered[32];
+        (void)snprintf(numbered, sizeof numbered, "input_%zu", i);
+        const char *name = model->feature_names.count > 0 ? model->feature_names.items[i] : numbered;
+        FPI_TRY(fpi_model_add_port(model, FWDPROP_INPUT, name, strlen(name), 1));
+    }
+    return FWDPROP_OK;
+}
+
 fp_status fpi_model_name_ports(fpi_model *model) {
+    if (model->is_text != NULL && model->ports[FWDPROP_INPUT].names.count == 0) {
+        FPI_TRY(add_port_for_each_column(model));
+    }
     FPI_TRY(name_if_unnamed(model, FWDPROP_INPUT, "input", model->input_width));
     return name_if_unnamed(model, FWDPROP_OUTPUT, "output", fpi_model_output_width(model));
+}
+
+fpi_column_name fpi_model_column_name(const fpi_model *model, size_t column) {
+    const char *name = model->feature_names.count > 0 ? model->feature_names.items[column] : NULL;
+    const fpi_ports *ports = &model->ports[FWDPROP_INPUT];
+    for (size_t i = 0, at = 0; i < ports->names.count && name == NULL; at += ports->widths[i++]) {
+        name = at == column && ports->widths[i] == 1 ? ports->names.items[i] : NULL;
+    }
+    fpi_column_name shown;
+    if (name != NULL) {
+        (void)snprintf(shown.string, sizeof shown.string, "column \"%.80s\"", name);
+    } else {
+        (void)snprintf(shown.string, sizeof shown.string, "the column at index %zu", column);
+    }
+    return shown;
 }

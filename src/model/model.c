@@ -4,9 +4,11 @@
 #include "base/float_range.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "model/float64.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* No step that we save comes back as more than this many. */
 enum { MOST_PIECES = 8 };
@@ -17,7 +19,7 @@ static size_t bias_count(const fpi_step *step) {
 
 /* Shared weights count for their first user, which is `value` or an earlier one. */
 static size_t parameter_count(const fpi_step *step, fpi_value value) {
-    size_t count = bias_count(step);
+    size_t count = bias_count(step) + (step->mapping != NULL ? fpi_mapping_size(step->mapping) : 0);
     if (step->weights != NULL && step->weights->first_user == value) {
         count += fpi_weights_count(step->weights);
     }
@@ -44,7 +46,7 @@ void fpi_model_recount(fpi_model *model) {
 bool fpi_operand_equals(fpi_operand operand, float number) {
     bool equals = operand.constant != NULL;
     for (size_t i = 0; i < operand.width && equals; i++) {
-        equals = operand.constant[i] == number;
+        equals = fpi_operand_double_at(operand, i) == number;
     }
     return equals;
 }
@@ -60,10 +62,11 @@ void fpi_step_clear(fpi_step *step) {
     free(step->operands);
     free(step->bias);
     free(step->columns);
+    free(step->mapping);
     *step = (fpi_step){0};
 }
 
-static fp_status check_width(size_t width) {
+fp_status fpi_check_width(size_t width) {
     if (width == 0) {
         return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "a width of 0 is not allowed");
     }
@@ -75,7 +78,7 @@ static fp_status check_width(size_t width) {
 }
 
 fp_status fpi_model_init(fpi_model *model, size_t input_width) {
-    FPI_TRY(check_width(input_width));
+    FPI_TRY(fpi_check_width(input_width));
     model->input_width = input_width;
     return FWDPROP_OK;
 }
@@ -100,11 +103,13 @@ void fpi_model_clear(fpi_model *model) {
     fpi_names_clear(&model->feature_names);
     fpi_names_clear(&model->classes.labels);
     free(model->classes.refusal);
+    free(model->is_text);
+    fpi_vocabulary_clear(&model->vocabulary);
     *model = (fpi_model){0};
 }
 
 static fp_status check_limits(const fpi_model *model, const fpi_step *step) {
-    FPI_TRY(check_width(step->width));
+    FPI_TRY(fpi_check_width(step->width));
     const size_t leeway = model->may_pass_limits ? MOST_PIECES : 1;
     if (model->step_count >= leeway * FPI_MAX_STEPS) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT, "the network is past the limit of %zu steps",
@@ -123,6 +128,21 @@ static fp_status check_limits(const fpi_model *model, const fpi_step *step) {
     return FWDPROP_OK;
 }
 
+/* Its constant is NULL after a failure. */
+static fpi_operand copy_constant(fpi_operand given, bool keeps_doubles) {
+    if (given.doubles == NULL || !keeps_doubles) {
+        return fpi_constant_operand(fpi_duplicate(given.constant, given.width, sizeof(float)),
+                                    given.width);
+    }
+    double *block = fpi_allocate_zeroed(2 * given.width, sizeof *block);
+    if (block != NULL) {
+        given.doubles = memcpy(block + given.width, given.doubles, given.width * sizeof *block);
+        memcpy(block, given.constant, given.width * sizeof(float));
+    }
+    given.constant = (const float *)block;
+    return given;
+}
+
 /* Fills `copy`, which starts without arrays. */
 static bool copy_arrays(const fpi_step *step, fpi_step *copy) {
     copy->operands = fpi_allocate_zeroed(step->operand_count, sizeof *copy->operands);
@@ -132,7 +152,7 @@ static bool copy_arrays(const fpi_step *step, fpi_step *copy) {
     for (size_t i = 0; i < step->operand_count; i++) {
         fpi_operand operand = step->operands[i];
         if (operand.constant != NULL) {
-            operand.constant = fpi_duplicate(operand.constant, operand.width, sizeof(float));
+            operand = copy_constant(operand, copy->is_early);
             if (operand.constant == NULL) {
                 return false;
             }
@@ -142,6 +162,10 @@ static bool copy_arrays(const fpi_step *step, fpi_step *copy) {
     if (step->kind == FPI_STEP_COLUMNS) {
         copy->columns = fpi_duplicate(step->columns, step->width, sizeof *step->columns);
         return copy->columns != NULL;
+    }
+    if (step->mapping != NULL) {
+        copy->mapping = fpi_duplicate(step->mapping, 1, fpi_mapping_bytes(step->mapping));
+        return copy->mapping != NULL;
     }
     if (step->weights != NULL) {
         copy->weights = step->weights;
@@ -160,7 +184,8 @@ static fp_status append(fpi_model *model, const fpi_step *step) {
     fpi_step copy = {.kind = step->kind,
                      .activation = step->activation,
                      .width = step->width,
-                     .epsilon = step->epsilon};
+                     .epsilon = step->epsilon,
+.is_early = fpi_step_is_early(model, step)};
     fpi_step *steps = copy_arrays(step, &copy) ? fpi_grow(model->steps, &model->step_capacity,
                                                           model->step_count + 1, sizeof *steps)
                                                : NULL;
@@ -206,8 +231,23 @@ static fp_status append_with_new_weights(fpi_model *model, fpi_step step,
     return status;
 }
 
+fp_status fpi_model_mark_text(fpi_model *model, size_t first_column, size_t count) {
+    if (model->is_text == NULL) {
+        model->is_text = fpi_allocate_zeroed(model->input_width, sizeof *model->is_text);
+    }
+    if (model->is_text == NULL) {
+        return FWDPROP_ERROR_MEMORY;
+    }
+    memset(model->is_text + first_column, true, count);
+    return FWDPROP_OK;
+}
+
 fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy) {
     FPI_TRY(fpi_model_init(copy, model->input_width));
+    FPI_TRY(fpi_vocabulary_copy(&model->vocabulary, &copy->vocabulary));
+    for (size_t i = 0; i < model->input_width; i++) {
+        FPI_TRY(fpi_model_is_text(model, i) ? fpi_model_mark_text(copy, i, 1) : FWDPROP_OK);
+    }
     for (size_t i = 0; i < model->step_count; i++) {
         fpi_step step = model->steps[i];
         const fpi_weights *weights = step.weights;
@@ -236,7 +276,7 @@ fp_status fpi_model_add_weighted(fpi_model *model, fpi_step_kind kind, fpi_value
                                  const fpi_given_weights *given, fpi_weights **weights,
                                  const float *bias) {
     fpi_operand operand = fpi_value_operand(model, source);
-    FPI_TRY(check_width(given->outputs));
+    FPI_TRY(fpi_check_width(given->outputs));
     const size_t group_width = kind == FPI_STEP_DENSE ? given->inputs : 1;
     const size_t groups = given->inputs > 0 ? operand.width / group_width : 0;
     if (groups * group_width != operand.width || given->matrices == 0 ||
@@ -301,6 +341,18 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
     return append(model, &step);
 }
 
+fp_status fpi_model_add_mapping(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                const fpi_mapping *mapping) {
+    fpi_operand operand = fpi_value_operand(model, source);
+    if (mapping->curves != 1 && mapping->curves != operand.width) {
+        return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "there are %zu curves for %zu columns",
+                        mapping->curves, operand.width);
+    }
+    fpi_step step = unary_step(kind, &operand, operand.width);
+    step.mapping = (fpi_mapping *)mapping;
+    return append(model, &step);
+}
+
 static fp_status operation_width(fpi_step_kind kind, const fpi_operand *operands, size_t count,
                                  size_t *out) {
     const fpi_step_entry *entry = &fpi_step_table[kind];
@@ -309,7 +361,7 @@ static fp_status operation_width(fpi_step_kind kind, const fpi_operand *operands
     size_t sum = 0;
     size_t widest = 0;
     for (size_t i = 0; i < count; i++) {
-        FPI_TRY(check_width(operands[i].width));
+        FPI_TRY(fpi_check_width(operands[i].width));
         reads_value = reads_value || operands[i].constant == NULL;
         sum += operands[i].width;
         widest = fpi_max(widest, operands[i].width);

@@ -7,7 +7,9 @@
 
 #include "base/floats.h"
 #include "base/names.h"
+#include "model/mapping.h"
 #include "model/operations.h"
+#include "model/vocabulary.h"
 
 #include <fwdprop.h>
 
@@ -19,6 +21,9 @@ typedef struct {
     const float *constant; /* NULL for a value */
     fpi_value value;
     size_t width;
+    /* NULL, or the constant before it was rounded. A step keeps it only if it is early, and then in
+     * the allocation of `constant`. */
+    const double *doubles;
 } fpi_operand;
 
 /* A stack of (inputs, outputs) matrices, which the steps of one model may share. The last of them
@@ -56,6 +61,9 @@ typedef struct {
     uint32_t *columns;               /* columns: (width) */
     float epsilon;                   /* layer_norm */
     fpi_whole_numbers whole_numbers; /* dense: found when the model is simplified */
+    fpi_mapping *mapping; /* encode and interpolate */
+    bool is_early;        /* these two are as model/float64.h has them */
+    bool in_float64;
 } fpi_step;
 
 static inline size_t fpi_step_groups(const fpi_step *dense) {
@@ -93,7 +101,13 @@ typedef struct {
     fpi_ports ports[2];      /* by fp_side */
     fpi_names feature_names; /* one for each input column, or none */
     fpi_classes classes;
+
+    /* Text is its code in the vocabulary, and so the steps see only numbers. */
+    bool *is_text; /* for each input column; NULL if none is */
+    fpi_vocabulary vocabulary;
 } fpi_model;
+
+fp_status fpi_check_width(size_t width);
 
 /* A model is zeroed before this call. fpi_model_clear is safe from then on, and zeroes it. */
 fp_status fpi_model_init(fpi_model *model, size_t input_width);
@@ -115,6 +129,11 @@ static inline fpi_operand fpi_constant_operand(const float *constant, size_t wid
 /* A constant's number for `column`. */
 static inline float fpi_operand_at(fpi_operand operand, size_t column) {
     return operand.constant[operand.width == 1 ? 0 : column];
+}
+
+static inline double fpi_operand_double_at(fpi_operand operand, size_t column) {
+    return operand.doubles != NULL ? operand.doubles[operand.width == 1 ? 0 : column]
+                                   : fpi_operand_at(operand, column);
 }
 
 /* Whether `operand` is a constant with `number` in every column. */
@@ -150,7 +169,18 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
 fp_status fpi_model_add_operation(fpi_model *model, fpi_step_kind kind, const fpi_operand *operands,
                                   size_t count);
 
-/* Starts `copy`, which is zeroed, with all the steps of `model` and weights of its own. */
+/* An encode or interpolate step. */
+fp_status fpi_model_add_mapping(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                const fpi_mapping *mapping);
+
+fp_status fpi_model_mark_text(fpi_model *model, size_t first_column, size_t count);
+
+static inline bool fpi_model_is_text(const fpi_model *model, size_t column) {
+    return model->is_text != NULL && model->is_text[column];
+}
+
+/* Starts `copy`, which is zeroed, with all the steps and the text of `model`, and weights of its
+ * own. */
 fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy);
 
 /* Removes the steps after the first `step_count`; the output is then the last that is left. */

@@ -78,7 +78,11 @@ enum {
     FPI_IN_PLACE = 4,   /* the result may overwrite an operand of its width */
     FPI_ARITHMETIC = 8, /* one of + - * /, which flush subnormals on every CPU */
     FPI_COMMUTES = 16,
-    FPI_COMPARES = 32 /* the result is 1 or 0, and 0 for NaN */
+    FPI_COMPARES = 32, /* the result is 1 or 0, and 0 for NaN */
+    FPI_MOVES = 64,    /* each column is a copy of an operand's */
+    /* See model/float64.h. */
+    FPI_KEEPS_DIGITS = 128, /* it can run in float64 */
+    FPI_NEEDS_DIGITS = 256  /* and has cause to, as it may depend on digits that float32 drops */
 };
 
 /* What a step computes from its operands a, b and c, before its activation.
@@ -91,17 +95,18 @@ enum {
  *   prelu      a < 0 ? a * b : a
  *   where      a != 0 ? b : c */
 #define FPI_ELEMENT_STEPS(X)                                                                       \
-    X(FPI_STEP_ADD, add, 2, FPI_ARITHMETIC | FPI_COMMUTES, ONNX("Add"))                            \
-    X(FPI_STEP_SUB, sub, 2, FPI_ARITHMETIC, ONNX("Sub"))                                           \
-    X(FPI_STEP_MUL, mul, 2, FPI_ARITHMETIC | FPI_COMMUTES, ONNX("Mul"))                            \
-    X(FPI_STEP_DIV, div, 2, FPI_ARITHMETIC, ONNX("Div"))                                           \
-    X(FPI_STEP_POW, pow, 2, 0, ONNX("Pow"))                                                        \
-    X(FPI_STEP_MIN, min, 2, 0, ONNX("Min"))                                                        \
-    X(FPI_STEP_MAX, max, 2, 0, ONNX("Max"))                                                        \
+    X(FPI_STEP_ADD, add, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_NEEDS_DIGITS, ONNX("Add"))                            \
+    X(FPI_STEP_SUB, sub, 2, FPI_ARITHMETIC | FPI_NEEDS_DIGITS, ONNX("Sub"))                                           \
+    X(FPI_STEP_MUL, mul, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_KEEPS_DIGITS, ONNX("Mul"))                            \
+    X(FPI_STEP_DIV, div, 2, FPI_ARITHMETIC | FPI_KEEPS_DIGITS, ONNX("Div"))                                           \
+    X(FPI_STEP_POW, pow, 2, FPI_KEEPS_DIGITS, ONNX("Pow"))                                                        \
+    X(FPI_STEP_MIN, min, 2, FPI_KEEPS_DIGITS, ONNX("Min"))                                                        \
+    X(FPI_STEP_MAX, max, 2, FPI_KEEPS_DIGITS, ONNX("Max"))                                                        \
     X(FPI_STEP_PRELU, prelu, 2, 0, SPELLED_OUT)                                                    \
-    X(FPI_STEP_LESS, less, 2, FPI_COMPARES, ONNX("Less"))                                          \
-    X(FPI_STEP_LESS_EQUAL, less_equal, 2, FPI_COMPARES, ONNX("LessOrEqual"))                       \
-    X(FPI_STEP_WHERE, where, 3, 0, SPELLED_OUT)
+    X(FPI_STEP_LESS, less, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Less"))                                          \
+    X(FPI_STEP_LESS_EQUAL, less_equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("LessOrEqual")) \
+    X(FPI_STEP_EQUAL, equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Equal"))                       \
+    X(FPI_STEP_WHERE, where, 3, FPI_KEEPS_DIGITS, SPELLED_OUT)
 
 /* One column from the whole row, and NaN if the row has one. row_argmax is the position of the
  * first of the largest. */
@@ -116,14 +121,18 @@ enum {
  *   layer_norm   (a - mean) / sqrt(variance + epsilon) * b + c, where b and c are constants
  *   columns      chosen columns of a, in any order, with repeats
  *   concat       the operands side by side
+ *   encode       for each column of a, the result of that category (model/mapping.h)
+ *   interpolate  for each column of a, the height of a curve there
  *   lookup       for each column of a, that row of a table; negative numbers count from its end,
  *                and those outside it give NaN */
 #define FPI_OTHER_STEPS(X)                                                                         \
     X(FPI_STEP_DENSE, dense, 1, 0, SPELLED_OUT)                                                    \
-    X(FPI_STEP_ACTIVATION, activation, 1, FPI_IN_PLACE, SPELLED_OUT)                               \
+    X(FPI_STEP_ACTIVATION, activation, 1, FPI_IN_PLACE | FPI_KEEPS_DIGITS, SPELLED_OUT)                               \
     X(FPI_STEP_LAYER_NORM, layer_norm, 3, FPI_IN_PLACE, SPELLED_OUT)                               \
-    X(FPI_STEP_COLUMNS, columns, 1, 0, SPELLED_OUT)                                                \
-    X(FPI_STEP_CONCAT, concat, FPI_ANY_ARITY, 0, SPELLED_OUT)                                      \
+    X(FPI_STEP_COLUMNS, columns, 1, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT)                                                \
+    X(FPI_STEP_CONCAT, concat, FPI_ANY_ARITY, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT) \
+    X(FPI_STEP_ENCODE, encode, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT) \
+    X(FPI_STEP_INTERPOLATE, interpolate, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT)                                      \
     X(FPI_STEP_LOOKUP, lookup, 1, 0, SPELLED_OUT)
 
 #define FPI_STEPS(X) FPI_OTHER_STEPS(X) FPI_REDUCING_STEPS(X) FPI_ELEMENT_STEPS(X)
@@ -171,6 +180,12 @@ extern const fpi_step_entry fpi_step_table[FPI_STEP_KINDS];
 /* Whether the kind has any of these flags. */
 static inline bool fpi_step_has(fpi_step_kind kind, unsigned flags) {
     return (fpi_step_table[kind].flags & flags) != 0;
+}
+
+static inline bool fpi_activation_keeps_digits(fpi_activation_kind kind) {
+    const fpi_activation_range range = fpi_activation_table[kind].range;
+    return range == FPI_RANGE_KEPT || range == FPI_RANGE_WHOLE || kind == FPI_EXP ||
+           kind == FPI_LOG || kind == FPI_SQRT;
 }
 
 static inline bool fpi_activation_is_rowwise(fpi_activation_kind kind) {

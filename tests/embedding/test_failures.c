@@ -85,6 +85,61 @@ static fp_status build_and_run(const char *unused) {
     return status;
 }
 
+static fp_status build_pipeline(fp_builder *builder) {
+    enum { CATEGORIES = 20 };
+    double positions[CATEGORIES];
+    for (size_t i = 0; i < CATEGORIES; i++) {
+        positions[i] = (double)i;
+    }
+    size_t parts[3] = {0};
+    size_t pair[2] = {0};
+    fp_status status = fp_builder_add_columns(builder, (size_t[]){0}, 1);
+    const size_t first = fp_builder_value(builder);
+    TRY(fp_builder_add_interpolation(builder, 1, 2, (double[]){0.1, 2}, (double[]){1, 3}));
+    parts[0] = fp_builder_value(builder);
+    TRY(fp_builder_add_text_encoding(builder, 1, (const char *[]){"a", NULL}, positions, 2, NULL));
+    parts[1] = fp_builder_value(builder);
+    TRY(fp_builder_continue_from(builder, first));
+    TRY(fp_builder_add_encoding(builder, positions, positions, CATEGORIES, NULL));
+    pair[0] = fp_builder_value(builder);
+    TRY(fp_builder_add_constant(builder, positions, CATEGORIES, &pair[1]));
+    TRY(fp_builder_add_operation(builder, "equal", pair, 2));
+    parts[2] = fp_builder_value(builder);
+    TRY(fp_builder_add_operation(builder, "concat", parts, 3));
+    TRY(fp_builder_add_dense(builder, CATEGORIES + 2, 2, zeros_and_ones, NULL, "tanh", 0));
+    return status;
+}
+
+static fp_status run_a_table(const char *unused) {
+    static const int8_t codes[ROWS] = {0, -1};
+    static const char *const text = "a";
+    fp_builder *builder = NULL;
+    fp_network *nets[2] = {NULL};
+    fp_table *tables[2] = {NULL};
+    void *bytes = NULL;
+    size_t size = 0;
+    fp_status status = fp_builder_create(2, &builder);
+    (void)unused;
+    TRY(build_pipeline(builder));
+    TRY(fp_builder_build(builder, NULL, &nets[0]));
+    TRY(fp_network_save_memory(nets[0], &bytes, &size));
+    TRY(fp_network_load_memory(bytes, size, NULL, &nets[1]));
+    TRY(fp_table_create(ROWS, &tables[0]));
+    TRY(fp_table_create(1, &tables[1]));
+    TRY(fp_table_add_columns(tables[0], FWDPROP_FLOAT32, zeros_and_ones, 1, sizeof(float), 0));
+    TRY(fp_table_add_columns(tables[0], FWDPROP_INT8, codes, 1, 1, 0));
+    TRY(fp_table_add_columns(tables[1], FWDPROP_STRING, (const void *)&text, 1, 0, 0));
+    TRY(fp_table_set_dictionary(tables[0], tables[1]));
+    TRY(fp_table_forward(nets[1], NULL, tables[0], 0, ROWS, FWDPROP_FLOAT32, outputs, NULL));
+    for (size_t i = 0; i < 2; i++) {
+        fp_table_free(tables[i]);
+        fp_network_free(nets[i]);
+    }
+    fp_buffer_free(bytes);
+    fp_builder_free(builder);
+    return status;
+}
+
 static fp_status load_save_and_load(const char *path) {
     fp_options *options = NULL;
     fp_network *nets[3] = {NULL};
@@ -140,6 +195,34 @@ TEST(building_and_running) {
     fail_each_allocation(build_and_run, "the builder");
 }
 
+TEST(a_pipeline_on_a_table) {
+    ASSERT_OK(run_a_table(""));
+    fail_each_allocation(run_a_table, "the pipeline");
+}
+
+TEST(a_table_that_is_used_again_with_a_workspace_allocates_nothing) {
+    const double three = 3;
+    fp_builder *builder = new_builder(2);
+    ASSERT_OK(build_pipeline(builder));
+    fp_network *net = build_on(builder, &(backend){"auto", "auto", 2});
+    fp_workspace *workspace = NULL;
+    fp_table *table = NULL;
+    ASSERT_OK(fp_workspace_create(net, &workspace));
+    ASSERT_OK(fp_table_create(0, &table));
+    for (size_t rows = 1; rows < ROWS; rows *= 7) {
+        hooks.allocations = hooks.locks = 0;
+        ASSERT_OK(fp_table_reset(table, rows));
+        ASSERT_OK(fp_table_add_columns(table, FWDPROP_FLOAT64, &three, 1, 0, 0));
+        ASSERT_OK(fp_table_add_padded_text(table, 1, 1, "a", 1, 0, 0));
+        ASSERT_OK(fp_table_forward(net, workspace, table, 0, rows, FWDPROP_FLOAT32, outputs, NULL));
+        assert_int_equal(hooks.allocations + hooks.locks, rows == 1);
+    }
+    fp_table_free(table);
+    fp_workspace_free(workspace);
+    fp_network_free(net);
+    fp_builder_free(builder);
+}
+
 /* FWDPROP_TEST_MODELS is a pattern for further files to try. */
 TEST(loading_and_saving) {
     const char *const patterns[] = {PROJECT_ROOT "/examples/*.{json,onnx}",
@@ -156,4 +239,6 @@ TEST(loading_and_saving) {
 }
 
 RUN_TESTS(cmocka_unit_test(a_thread_that_fails_to_start_leaves_the_work_to_the_others),
-          cmocka_unit_test(building_and_running), cmocka_unit_test(loading_and_saving))
+          cmocka_unit_test(building_and_running), cmocka_unit_test(a_pipeline_on_a_table),
+          cmocka_unit_test(a_table_that_is_used_again_with_a_workspace_allocates_nothing),
+          cmocka_unit_test(loading_and_saving))

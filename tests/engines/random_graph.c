@@ -1,6 +1,7 @@
 #include "engines/random_graph.h"
 
 #include "api/objects.h"
+#include "model/chain.h"
 
 #include <math.h>
 
@@ -187,12 +188,53 @@ static void add_lookup(random_source *random, fpi_model *model) {
     free(table);
 }
 
+/* The codes of the input's rounded columns and, half the time, a layer on one's one-hot columns. */
+static void add_encoding(random_source *random, fpi_model *model) {
+    enum { CATEGORIES = 40 };
+    double keys[CATEGORIES];
+    double codes[CATEGORIES];
+    float positions[CATEGORIES];
+    const size_t count = 1 + random_below(random, CATEGORIES);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = i == 2 ? NAN : (double)i - 1;
+        codes[i] = (double)random_below(random, count);
+        positions[i] = (float)i;
+    }
+    ASSERT_OK(fpi_model_add_activation(model, FPI_INPUT_VALUE, fpi_activation_of(FPI_ROUND)));
+    ASSERT_OK(
+        fpi_chain_add_encoding(model, (fpi_categories){keys, codes, count, &(double){-1}, false}));
+    if (random_below(random, 2) == 0) {
+        activate(model, fpi_activation_of(FPI_SOFTSIGN));
+        return;
+    }
+    const uint32_t column = (uint32_t)random_below(random, model->input_width);
+    ASSERT_OK(fpi_model_add_columns(model, model->output, &column, 1));
+    fpi_operand pair[] = {fpi_value_operand(model, model->output),
+                          fpi_constant_operand(positions, count)};
+    ASSERT_OK(fpi_model_add_operation(model, FPI_STEP_EQUAL, pair, 2));
+    (random_below(random, 2) == 0 ? add_concat : add_dense)(random, model);
+}
+
+static void add_interpolation(random_source *random, fpi_model *model) {
+    enum { KNOTS = 9 };
+    static double x[WIDEST * KNOTS];
+    static double y[WIDEST * KNOTS];
+    const size_t curves = random_below(random, 2) == 0 ? 1 : fpi_model_output_width(model);
+    const size_t knots = 2 + random_below(random, KNOTS - 1);
+    for (size_t i = 0; i < curves * knots; i++) {
+        x[i] = (i % knots == 0 ? -2 : x[i - 1]) + 0.1 * (double)(3 + random_below(random, 6));
+        y[i] = 0.01 * (double)random_below(random, 50);
+    }
+    ASSERT_OK(fpi_chain_add_interpolation(model, curves, knots, x, y));
+}
+
 typedef void maker(random_source *random, fpi_model *model);
 
 /* The digests know the first few. */
 static maker *const MAKERS[] = {
-    add_dense,  add_dense,     add_activation, add_elementwise,   add_elementwise,   add_columns,
-    add_concat, add_reduction, add_layer_norm, add_grouped_dense, add_grouped_dense, add_lookup};
+    add_dense,         add_dense,  add_activation, add_elementwise,  add_elementwise,
+    add_columns,       add_concat, add_reduction,  add_layer_norm,   add_grouped_dense,
+    add_grouped_dense, add_lookup, add_encoding,   add_interpolation};
 enum { PINNED_MAKERS = 9 };
 
 static void draw_graph(random_source *random, fpi_model *model, size_t makers) {

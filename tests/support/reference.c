@@ -133,7 +133,9 @@ void reference_activate(fpi_activation activation, double *row, size_t width) {
 static double operand_at(const fpi_step *step, size_t index, double *const *values, size_t column) {
     const fpi_operand *operand = &step->operands[index < step->operand_count ? index : 0];
     const size_t at = operand->width == 1 ? 0 : column;
-    return operand->constant != NULL ? (double)operand->constant[at] : values[operand->value][at];
+    return operand->doubles != NULL    ? operand->doubles[at]
+           : operand->constant != NULL ? (double)operand->constant[at]
+                                       : values[operand->value][at];
 }
 
 static double combine(fpi_step_kind kind, double a, double b, double c) {
@@ -158,6 +160,8 @@ static double combine(fpi_step_kind kind, double a, double b, double c) {
         return a < b;
     case FPI_STEP_LESS_EQUAL:
         return a <= b;
+    case FPI_STEP_EQUAL:
+        return a == b;
     case FPI_STEP_WHERE:
         return a != 0 ? b : c;
     case FPI_STEP_ACTIVATION:
@@ -178,6 +182,27 @@ static void layer_norm(const fpi_step *step, double *const *values, double *z) {
         z[j] = (a[j] - mean) / sqrt(variance + step->epsilon) * operand_at(step, 1, values, j) +
                operand_at(step, 2, values, j);
     }
+}
+
+static double encoded(const fpi_mapping *categories, double x) {
+    for (size_t i = 0; i < categories->count; i++) {
+        if (categories->keys[i] == x) {
+            return categories->keys[categories->count + i];
+        }
+    }
+    return isnan(x) ? categories->missing : categories->unknown;
+}
+
+static double interpolated(const fpi_mapping *curves, size_t curve, double x) {
+    const double *knots = curves->keys + curve * curves->count;
+    const double *heights = knots + curves->curves * curves->count;
+    for (size_t i = 0; i < curves->count; i++) {
+        if (x < knots[i]) {
+            const double share = i > 0 ? (knots[i] - x) / (knots[i] - knots[i - 1]) : 0;
+            return share * heights[i - (i > 0)] + (1 - share) * heights[i];
+        }
+    }
+    return isnan(x) ? x : heights[curves->count - 1];
 }
 
 static double result_at(const fpi_step *step, double *const *values, size_t column) {
@@ -203,6 +228,10 @@ static double result_at(const fpi_step *step, double *const *values, size_t colu
                    ? table->numbers[(size_t)entry * table->outputs + column % table->outputs]
                    : NAN;
     }
+    case FPI_STEP_ENCODE:
+        return encoded(step->mapping, a[column]);
+    case FPI_STEP_INTERPOLATE:
+        return interpolated(step->mapping, column % step->mapping->curves, a[column]);
     case FPI_STEP_ROW_ARGMAX:
         for (size_t i = 0; i < width; i++) {
             if (a[i] == largest(a, width)) {

@@ -9,4 +9,9 @@
 #define FPI_LABEL_KIND_KEY "fwdprop.label_kind"
 #define FPI_FEATURE_NAMES_KEY "fwdprop.feature_names"
 
+/* The local functions that a saved file may call, and their domain. */
+#define FPI_OWN_DOMAIN_NAME "fwdprop"
+#define FPI_KNOWN_FUNCTION "RequireKnown"
+#define FPI_INTERPOLATE_FUNCTION "Interpolate"
+
 #endif

@@ -18,6 +18,7 @@ RESULT(max, v_max_or_nan(a, b))
 RESULT(prelu, v_select(v_less(a, v_splat(0)), (a * b), a))
 RESULT(less, v_select(v_less(a, b), v_splat(1), v_splat(0)))
 RESULT(less_equal, v_select(v_less_equal(a, b), v_splat(1), v_splat(0)))
+RESULT(equal, v_select(v_equal(a, b), v_splat(1), v_splat(0)))
 RESULT(where, v_select(v_equal(a, v_splat(0)), c, b))
 
 INLINE void combine(vfloat (*function)(vfloat a, vfloat b, vfloat c),

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "model/passes/one_hots.h"
 #include "model/passes/rewriter.h"
 
 #include <stdlib.h>
@@ -148,7 +149,7 @@ static fp_status rewrite(fpi_rewriter *rewriter) {
     return put_output_first(rewriter);
 }
 
-fp_status fpi_model_simplify(fpi_model *model) {
+static fp_status simplify_steps(fpi_model *model) {
     const size_t most_values = 3 * model->step_count + 2;
     size_t *tables = fpi_allocate_zeroed(3 * most_values, sizeof *tables);
     if (tables == NULL) {
@@ -160,7 +161,14 @@ fp_status fpi_model_simplify(fpi_model *model) {
                              .moved_to = tables + 2 * most_values};
     const fp_status status = rewrite(&rewriter);
     free(tables);
-    FPI_TRY(status);
+    return status;
+}
+
+fp_status fpi_model_simplify(fpi_model *model) {
+    bool has_changed = false;
+    FPI_TRY(simplify_steps(model));
+    FPI_TRY(fpi_model_look_up_one_hots(model, &has_changed));
+    FPI_TRY(has_changed ? simplify_steps(model) : FWDPROP_OK);
     if (model->step_count > FPI_MAX_STEPS || model->total_width > FPI_MAX_TOTAL_WIDTH) {
         return FPI_FAIL(FWDPROP_ERROR_LIMIT,
                         "once simplified, the network is past the limit of %zu "

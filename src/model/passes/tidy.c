@@ -30,10 +30,12 @@ static const fpi_step *as_kind(const fpi_rewriter *rewriter, fpi_operand operand
 
 /* The same operand with width 1 if all its columns are alike, else as it is. */
 static fpi_operand narrowed(const fpi_rewriter *rewriter, fpi_operand operand) {
-    const unsigned char *bytes = (const unsigned char *)operand.constant;
-    if (bytes != NULL &&
-        memcmp(bytes, bytes + sizeof(float), (operand.width - 1) * sizeof(float)) == 0) {
-        return fpi_constant_operand(operand.constant, 1);
+    const bool has_doubles = operand.doubles != NULL;
+    const char *bytes = has_doubles ? (const char *)operand.doubles : (const char *)operand.constant;
+    const size_t size = has_doubles ? sizeof(double) : sizeof(float);
+    if (bytes != NULL && memcmp(bytes, bytes + size, (operand.width - 1) * size) == 0) {
+        operand.width = 1;
+        return operand;
     }
     const fpi_step *copies = as_kind(rewriter, operand, FPI_STEP_COLUMNS);
     return copies != NULL && copies->operands[0].width == 1 && rewriter->readers[operand.value] == 1

@@ -10,10 +10,14 @@ ENGINES = ("fused", "blas")
 ML_OPERATORS = {
     "ArrayFeatureExtractor",
     "Binarizer",
+    "CategoryMapper",
+    "FeatureVectorizer",
     "Imputer",
+    "LabelEncoder",
     "LinearClassifier",
     "LinearRegressor",
     "Normalizer",
+    "OneHotEncoder",
     "Scaler",
     "ZipMap",
 }
@@ -66,7 +70,7 @@ class Graph:
         typed = [(item, TensorProto.FLOAT) if isinstance(item, str) else item for item in outputs]
         declared = [helper.make_tensor_value_info(name, kind, None) for name, kind in typed]
         graph = helper.make_graph(self.nodes, "test", self.inputs, declared, self.initializers)
-        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("ai.onnx.ml", 1)]
+        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("ai.onnx.ml", 4)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
     def _new_name(self):

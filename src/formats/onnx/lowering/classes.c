@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "formats/onnx/lowering/labels.h"
-#include "formats/onnx/operators/node.h"
+#include "formats/onnx/operators/categories.h"
 #include "formats/onnx/tensors/arithmetic.h"
 #include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/stored.h"
@@ -11,17 +11,37 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static fpi_labels table_labels(fpi_reader *reader, const fpi_label_tail *tail) {
+static fpi_labels texts_of(fpi_reader *reader, const fpi_tensor *codes) {
+    fpi_text *texts = fpi_reader_allocate(reader, codes->count, sizeof *texts);
+    for (size_t i = 0; texts != NULL && i < codes->count; i++) {
+        texts[i] = fpi_text_of(
+            reader->model->vocabulary.texts.items[(size_t)fpi_constant_get(codes, i).real]);
+    }
+    return (fpi_labels){.texts = texts, .count = codes->count};
+}
+
+/* An encoder's table is what it makes of `numbers`, all those that its input can be. */
+static fpi_labels table_labels(fpi_reader *reader, const fpi_label_tail *tail, fpi_labels numbers) {
     const FpiOnnx__Tensor *stored = tail->table != NULL ? tail->table->stored : NULL;
-    const fpi_labels labels =
-        stored == NULL ? fpi_node_labels(tail->classifier)
-        : stored->data_type == FPI_ONNX__DATA_TYPE__STRING
-            ? (fpi_labels){.texts = stored->string_data, .count = stored->n_string_data}
-            : (fpi_labels){0};
-    const fpi_tensor *table = labels.texts != NULL ? NULL
-                              : stored != NULL
-                                  ? fpi_symbol_tensor(reader, tail->table)
-                                  : fpi_constant_of_integers(reader, labels.integers, labels.count);
+    fpi_labels labels = {0};
+    const fpi_tensor *table = NULL;
+    if (tail->encoder != NULL) {
+        table = fpi_node_encode(reader, tail->encoder,
+                                fpi_constant_of_integers(reader, numbers.integers, numbers.count));
+        if (table != NULL && table->type == FPI_TYPE_STRING) {
+            labels = texts_of(reader, table);
+            table = NULL;
+        }
+    } else if (stored == NULL) {
+        labels = fpi_node_labels(tail->classifier);
+        table = labels.texts == NULL
+                    ? fpi_constant_of_integers(reader, labels.integers, labels.count)
+                    : NULL;
+    } else if (stored->data_type == FPI_TYPE_STRING) {
+        labels = (fpi_labels){.texts = stored->string_data, .count = stored->n_string_data};
+    } else {
+        table = fpi_symbol_tensor(reader, tail->table);
+    }
     for (size_t i = tail->cast_count; i-- > 0;) {
         const int64_t type = fpi_node_int(tail->casts[i], "to", 0);
         if (labels.texts != NULL ? type != FPI_ONNX__DATA_TYPE__STRING
@@ -67,24 +87,26 @@ static void set_labels(fpi_reader *reader, fpi_labels labels) {
 }
 
 /* A label that is no look-up is its own class. But classes start at 0, so if it can be negative it
- * gets a table of all the numbers that it can be. */
+ * gets a table of all the numbers that it can be. So does one that an encoder is yet to map. */
 static const fpi_tensor *class_of_number(fpi_reader *reader, const fpi_tensor *label,
-                                         fpi_labels *labels, size_t *count) {
+                                         bool needs_table, fpi_labels *labels, size_t *count) {
     const fpi_bounds bounds = fpi_tensor_bounds(reader, label);
-    if (!fpi_bounds_are_exact(bounds) ||
-        (bounds.low < 0 && bounds.high - bounds.low >= (double)FPI_MAX_WIDTH)) {
+    const double first = fmin(bounds.low, 0);
+    needs_table |= first < 0;
+    if (!fpi_bounds_are_exact(bounds) || label->type == FPI_TYPE_STRING ||
+        (needs_table && bounds.high - first >= (double)FPI_MAX_WIDTH)) {
         return FPI_REFUSE(reader, "it is not known to be a small whole number");
     }
-    *count = (size_t)(bounds.high - fmin(bounds.low, 0)) + 1;
-    if (bounds.low >= 0) {
+    *count = (size_t)(bounds.high - first) + 1;
+    if (!needs_table) {
         return label;
     }
     int64_t *numbers = fpi_reader_allocate(reader, *count, sizeof *numbers);
     for (size_t i = 0; numbers != NULL && i < *count; i++) {
-        numbers[i] = (int64_t)bounds.low + (int64_t)i;
+        numbers[i] = (int64_t)first + (int64_t)i;
     }
     *labels = (fpi_labels){.integers = numbers, .count = *count};
-    return fpi_tensor_with_scalar(reader, FPI_STEP_SUB, label, (float)bounds.low);
+    return first < 0 ? fpi_tensor_with_scalar(reader, FPI_STEP_SUB, label, (float)first) : label;
 }
 
 static const fpi_tensor *class_of_index(fpi_reader *reader, const fpi_tensor *index, size_t count) {
@@ -109,10 +131,12 @@ static void read_label(fpi_reader *reader, fpi_symbol *label) {
     }
     fpi_labels labels = {0};
     size_t count = 0;
-    if (tail.index == label) {
-        classes = class_of_number(reader, classes, &labels, &count);
+    if (tail.index == label || tail.encoder != NULL) {
+        classes = class_of_number(reader, classes, tail.encoder != NULL, &labels, &count);
+        labels =
+            tail.encoder != NULL && classes != NULL ? table_labels(reader, &tail, labels) : labels;
     } else {
-        labels = table_labels(reader, &tail);
+        labels = table_labels(reader, &tail, labels);
         count = labels.count;
         classes = class_of_index(reader, classes, count);
     }

@@ -59,8 +59,9 @@ static void read_declaration(fpi_reader *reader, graph_input *input, bool *has_h
     const FpiOnnx__Type *type = input->symbol->input->type;
     const FpiOnnx__TensorType *declared = type != NULL ? type->tensor_type : NULL;
     if (declared == NULL ||
-        (!fpi_type_is_float(declared->elem_type) && !fpi_type_is_integer(declared->elem_type))) {
-        (void)FPI_REFUSE(reader, "it is not a tensor of numbers");
+        (!fpi_type_is_float(declared->elem_type) && !fpi_type_is_integer(declared->elem_type) &&
+         declared->elem_type != FPI_TYPE_STRING)) {
+        (void)FPI_REFUSE(reader, "it is not a tensor of numbers or text");
         return;
     }
     input->type = declared->elem_type;
@@ -168,6 +169,9 @@ void fpi_inputs_lower(fpi_reader *reader, fpi_batch_reading reading) {
         symbol->tensor = fpi_tensor_with_type(
             reader, fpi_tensor_with_shape(reader, columns, &inputs[i].shape), inputs[i].type);
         fpi_reader_add_port(reader, FWDPROP_INPUT, symbol->name, own_width);
+        if (inputs[i].type == FPI_TYPE_STRING) {
+            (void)fpi_reader_check(reader, fpi_model_mark_text(reader->model, first, own_width));
+        }
         first += own_width;
     }
 }

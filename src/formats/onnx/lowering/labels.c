@@ -25,6 +25,10 @@ fpi_label_tail fpi_label_tail_of(fpi_symbol *label) {
                node->inputs[0]->stored->n_dims == 1) {
         tail.table = node->inputs[0];
         tail.index = node->inputs[1];
+    } else if (fpi_node_is(node, "LabelEncoder CategoryMapper") &&
+               fpi_node_source(node, 0) != NULL) {
+        tail.encoder = node;
+        tail.index = node->inputs[0];
     } else {
         return (fpi_label_tail){.index = label};
     }

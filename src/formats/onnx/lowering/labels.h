@@ -11,9 +11,10 @@ enum { FPI_LONGEST_TAIL = 16 };
 /* The end of a label's nodes. If that is a look-up, the table becomes the model's labels and the
  * index its class, so labels may be text or any 64-bit integers. */
 typedef struct {
-    fpi_symbol *index;                 /* or else the label itself; NULL for a classifier */
-    fpi_symbol *table;                 /* NULL unless it is a look-up */
-    fpi_node *classifier;              /* which has the table in its attributes */
+    fpi_symbol *index;    /* or else the label itself; NULL for a classifier */
+    fpi_symbol *table;    /* NULL unless it is a look-up */
+    fpi_node *classifier; /* which has the table in its attributes */
+    fpi_node *encoder;    /* NULL, or a LabelEncoder or a CategoryMapper of the index */
     fpi_node *casts[FPI_LONGEST_TAIL]; /* after the look-up, the last first */
     size_t cast_count;
 } fpi_label_tail;

@@ -262,6 +262,10 @@ void fpi_outputs_lower(fpi_reader *reader, const fpi_outputs *outputs) {
                                 FPI_SHOW(symbol->name));
             return;
         }
+        if (parts[i]->type == FPI_TYPE_STRING) {
+            (void)FPI_REFUSE(reader, "the output \"%s\" holds text, not numbers",
+                             FPI_SHOW(symbol->name));
+        }
         width += parts[i]->count;
         fpi_reader_add_port(reader, FWDPROP_OUTPUT, symbol->name, parts[i]->count);
     }

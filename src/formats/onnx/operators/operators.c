@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "formats/onnx/metadata_keys.h"
 #include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/stored.h"
 
@@ -22,20 +23,30 @@ enum { OLDEST_OPSET = 7 };
     "MaxPool AveragePool GlobalMaxPool LpPool Loop Scan TreeEnsemble TreeEnsembleClassifier "      \
     "TreeEnsembleRegressor SVMClassifier SVMRegressor"
 
+#define ON_TEXT                                                                                    \
+    "LabelEncoder CategoryMapper OneHotEncoder Equal Where Cast Identity Concat Split Slice "      \
+    "Gather ArrayFeatureExtractor Reshape Flatten Squeeze Unsqueeze Transpose Expand Shape"
+
+static bool is_in_domain(const fpi_node *node, const fpi_operator *entry) {
+    const fpi_text domain = node->proto->domain;
+    return (entry->flags & FPI_OF_FWDPROP) != 0
+               ? fpi_text_is(domain, FPI_OWN_DOMAIN_NAME)
+               : fpi_node_is_standard(node) ||
+                     ((entry->flags & FPI_OF_RUNTIME) != 0 && fpi_text_is(domain, "com.microsoft"));
+}
+
 fpi_operator fpi_operator_find(const fpi_node *node) {
     static const fpi_operator *const tables[] = {
         fpi_dense_operators,         fpi_activation_operators,
         fpi_arithmetic_operators,    fpi_shape_operators,
         fpi_normalization_operators, fpi_selection_operators,
         fpi_constant_operators,      fpi_ml_operators,
-        fpi_quantised_operators};
+        fpi_quantised_operators,     fpi_category_operators};
     const fpi_text name = node->proto->op_type;
     for (size_t t = 0; t < FPI_COUNT_OF(tables) && name.len > 0; t++) {
         for (const fpi_operator *entry = tables[t]; entry->name != NULL; entry++) {
             if (entry->name[0] == (char)name.data[0] && fpi_text_is(name, entry->name) &&
-                (fpi_node_is_standard(node) ||
-                 ((entry->flags & FPI_OF_RUNTIME) != 0 &&
-                  fpi_text_is(node->proto->domain, "com.microsoft")))) {
+                is_in_domain(node, entry)) {
                 return *entry;
             }
         }
@@ -129,6 +140,9 @@ static void prepare_inputs(fpi_reader *reader, const fpi_node *node, const fpi_o
             node->inputs[i] != NULL ? fpi_symbol_tensor(reader, node->inputs[i]) : NULL;
         if (input == NULL && (is_variadic || i < entry->required_inputs)) {
             (void)FPI_MALFORMED(reader, "its input %zu is missing", i);
+        }
+        if (input != NULL && input->type == FPI_TYPE_STRING && !fpi_node_is(node, ON_TEXT)) {
+            (void)FPI_REFUSE(reader, "its input %zu holds text, not numbers", i);
         }
         if (input != NULL && (entry->flags & FPI_ON_FLOATS) != 0 && !input->is_constant &&
             !fpi_type_is_float(input->type)) {

@@ -13,6 +13,8 @@ enum {
     FPI_ON_WHOLES = 4,
     /* ONNX Runtime has it in its own domain. */
     FPI_OF_RUNTIME = 8,
+    /* It is a local function of the files that fwdprop saves. */
+    FPI_OF_FWDPROP = 16,
     FPI_ANY_INPUTS = 0xff
 };
 
@@ -35,6 +37,7 @@ extern const fpi_operator fpi_shape_operators[];
 extern const fpi_operator fpi_selection_operators[];
 extern const fpi_operator fpi_constant_operators[];
 extern const fpi_operator fpi_ml_operators[];
+extern const fpi_operator fpi_category_operators[];
 extern const fpi_operator fpi_quantised_operators[];
 
 /* For an operator that the table of operations gives as an activation's spelling. */

@@ -1,8 +1,10 @@
 /* Operators that combine tensors element by element, and casts. A Boolean is the number 0 or 1. */
+#include "formats/onnx/operators/categories.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
 #include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/product.h"
+#include "model/float64.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -59,7 +61,11 @@ static const fpi_tensor *greater(fpi_reader *reader, fpi_node *node, const fpi_t
 }
 
 static const fpi_tensor *equal(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    return fpi_tensor_equal(reader, x, fpi_node_input(node, 1));
+    const fpi_tensor *other = fpi_node_input(node, 1);
+    /* All unknown text has one code. */
+    return x->type == FPI_TYPE_STRING && !x->is_constant && !other->is_constant
+               ? FPI_REFUSE(reader, "text can be compared only with a constant")
+               : fpi_tensor_equal(reader, x, other);
 }
 
 static const fpi_tensor *logical_not(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -95,6 +101,12 @@ static const fpi_tensor *cast(fpi_reader *reader, fpi_node *node, const fpi_tens
     (void)fpi_node_text(node, "round_mode", "");
     const fpi_tensor *like = fpi_node_input(node, 1);
     const int64_t type = like != NULL ? like->type : fpi_node_int(node, "to", 0);
+    if (type == FPI_TYPE_STRING && fpi_type_is_integer(x->type) && x->type != FPI_TYPE_BOOL) {
+        return fpi_tensor_as_text(reader, x);
+    }
+    if (type == FPI_TYPE_STRING || x->type == FPI_TYPE_STRING) {
+        return type == x->type ? x : FPI_REFUSE(reader, "it can't turn these from or into text");
+    }
     if (!fpi_type_is_float(type) && !fpi_type_is_integer(type)) {
         return FPI_REFUSE(reader, "the ONNX data type %" PRId64 " is not supported", type);
     }
@@ -112,11 +124,14 @@ static const fpi_tensor *cast(fpi_reader *reader, fpi_node *node, const fpi_tens
             FPI_TYPE_BOOL);
     }
     /* What we saved casts only indices, which are whole. */
-    return reader->is_saved
-               ? fpi_tensor_with_type(reader, x, (int)type)
-               : fpi_tensor_if_exact(
-                     reader,
-                     fpi_tensor_with_type(reader, fpi_tensor_truncate(reader, x), (int)type));
+    if (reader->is_saved) {
+        return fpi_tensor_with_type(reader, x, (int)type);
+    }
+    /* An input that is cast, as categories are, is as good as one that is declared so. */
+    const bool is_like_input =
+        type == FPI_TYPE_INT64 && fpi_model_has_digits(reader->model, x->value);
+    x = fpi_tensor_with_type(reader, fpi_tensor_truncate(reader, x), (int)type);
+    return is_like_input ? x : fpi_tensor_if_exact(reader, x);
 }
 
 enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH, WHOLE_FLAGS = FPI_ON_WHOLES | FPI_KEEPS_WIDTH };

@@ -20,7 +20,10 @@ static const fpi_tensor *as_rows(fpi_reader *reader, const fpi_tensor *x) {
 /* An attribute with one number, or one for each column; NULL if it is absent. */
 static const fpi_tensor *column_attribute(fpi_reader *reader, fpi_node *node, const char *name,
                                           const fpi_tensor *x) {
-    const fpi_tensor *values = fpi_node_floats(reader, node, name);
+    const fpi_integers integers = fpi_node_integers(reader, node, name, FPI_NO_INPUT);
+    const fpi_tensor *values =
+        integers.count > 0 ? fpi_constant_of_integers(reader, integers.items, integers.count)
+                           : fpi_node_floats(reader, node, name);
     if (values != NULL && values->count != 1 &&
         (x->shape.rank == 0 || x->shape.rank > 2 ||
          values->count != x->shape.dims[x->shape.rank - 1])) {
@@ -41,14 +44,37 @@ static const fpi_tensor *scaler(fpi_reader *reader, fpi_node *node, const fpi_te
 static const fpi_tensor *imputer(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const fpi_tensor *fill = column_attribute(reader, node, "imputed_value_floats", x);
     const float missing = fpi_node_float(node, "replaced_value_float", 0);
+    const fpi_tensor *integer_fill = column_attribute(reader, node, "imputed_value_int64s", x);
+    const int64_t missing_integer = fpi_node_int(node, "replaced_value_int64", 0);
+    const bool is_integer = fpi_type_is_integer(x->type);
+    fill = is_integer ? integer_fill : fill;
     if (fill == NULL) {
-        return FPI_REFUSE(reader, "only floating-point values can be imputed");
+        return FPI_MALFORMED(reader, "it has no values of its input's type to impute");
     }
-    return isnan(missing)
+    if (is_integer || !isnan(missing)) {
+        const fpi_tensor *marker = is_integer
+                                       ? fpi_constant_of_integers(reader, &missing_integer, 1)
+                                       : fpi_constant_scalar(reader, missing);
+        x = fpi_tensor_where(reader, fpi_tensor_equal(reader, x, marker), fill, x);
+    }
+    /* ONNX's integers are never missing, but a table's may be. */
+    return is_integer || isnan(missing)
                ? fpi_tensor_where(reader, fpi_tensor_equal(reader, x, x), x, fill)
-               : fpi_tensor_where(reader,
-                                  fpi_tensor_equal(reader, x, fpi_constant_scalar(reader, missing)),
-                                  fill, x);
+               : x;
+}
+
+static const fpi_tensor *feature_vectorizer(fpi_reader *reader, fpi_node *node,
+                                            const fpi_tensor *x) {
+    const fpi_integers widths = fpi_node_integers(reader, node, "inputdimensions", FPI_NO_INPUT);
+    const size_t count = node->proto->n_input;
+    const fpi_tensor **parts = fpi_reader_allocate(reader, count, sizeof(const fpi_tensor *));
+    for (size_t i = 0; parts != NULL && i < count; i++) {
+        x = parts[i] = as_rows(reader, fpi_node_input(node, i));
+        if (x == NULL || widths.count != count || widths.items[i] != (int64_t)x->shape.dims[1]) {
+            return FPI_REFUSE(reader, "its inputdimensions are not the widths of its inputs");
+        }
+    }
+    return fpi_tensor_concat(reader, parts, count, 1);
 }
 
 static const fpi_tensor *normalizer(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -158,7 +184,8 @@ static const fpi_tensor *feature_extractor(fpi_reader *reader, fpi_node *node,
 
 const fpi_operator fpi_ml_operators[] = {
     {"Scaler", scaler, 1, 1, FPI_KEEPS_WIDTH, 0},
-    {"Imputer", imputer, 1, 1, FPI_ON_FLOATS | FPI_KEEPS_WIDTH, 0},
+    {"Imputer", imputer, 1, 1, FPI_KEEPS_WIDTH, 0},
+    {"FeatureVectorizer", feature_vectorizer, 1, FPI_ANY_INPUTS, 0, 0},
     {"Normalizer", normalizer, 1, 1, FPI_KEEPS_WIDTH, 0},
     {"Binarizer", binarizer, 1, 1, FPI_KEEPS_WIDTH, 0},
     {"LinearRegressor", linear_regressor, 1, 1, 0, 0},

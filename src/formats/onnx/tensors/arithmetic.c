@@ -66,6 +66,38 @@ const fpi_tensor *fpi_tensor_apply(fpi_reader *reader, fpi_activation_kind kind,
     return fpi_tensor_activate(reader, x, (fpi_activation){.kind = kind});
 }
 
+/* Whether an integer constant needs float64, and float64 will do. */
+static bool has_large_integers(const fpi_tensor *x) {
+    double largest = 0;
+    for (size_t i = 0; x->is_constant && x->integers != NULL && i < x->count; i++) {
+        largest = fmax(largest, fabs((double)x->integers[i]));
+    }
+    return largest >= FPI_EXACT_WHOLES && largest < 0x1p53;
+}
+
+/* A step that compares or chooses may have such integers, if it runs in float64. */
+static fp_status add_step(fpi_reader *reader, fpi_step_kind kind, const fpi_tensor **tensors,
+                          size_t count) {
+    fpi_operand operands[3];
+    const fpi_tensor *large[3] = {NULL};
+    for (size_t i = 0; i < count; i++) {
+        const fpi_tensor *x = tensors[i];
+        if ((fpi_step_has(kind, FPI_COMPARES) || kind == FPI_STEP_WHERE) && has_large_integers(x)) {
+            large[i] = x;
+            x = fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE);
+        }
+        if (!fpi_tensor_operand(reader, x, &operands[i])) {
+            return reader->status;
+        }
+    }
+    FPI_TRY(fpi_model_add_operation(reader->model, kind, operands, count));
+    for (size_t i = 0; i < count && !reader->model->steps[reader->model->output - 1].is_early;
+         i++) {
+        (void)fpi_constant_floats(reader, large[i]); /* refuses those that it would round */
+    }
+    return reader->status;
+}
+
 static int result_type(fpi_step_kind kind, const fpi_tensor *a, const fpi_tensor *b) {
     if (fpi_step_has(kind, FPI_COMPARES)) {
         return FPI_TYPE_BOOL;
@@ -98,13 +130,7 @@ static const fpi_tensor *elementwise(fpi_reader *reader, fpi_step_kind kind,
     if (is_constant || fpi_shape_count(&shape) == 0) {
         return fpi_fold_elementwise(reader, kind, tensors, count, &shape, type);
     }
-    fpi_operand operands[3];
-    for (size_t i = 0; i < count; i++) {
-        if (!fpi_tensor_operand(reader, tensors[i], &operands[i])) {
-            return NULL;
-        }
-    }
-    const fp_status added = fpi_model_add_operation(reader->model, kind, operands, count);
+    const fp_status added = add_step(reader, kind, tensors, count);
     return with_lost_offset(reader, fpi_tensor_of_step(reader, added, &shape, type), lost_offset);
 }
 
@@ -125,12 +151,7 @@ const fpi_tensor *fpi_tensor_where(fpi_reader *reader, const fpi_tensor *conditi
 }
 
 const fpi_tensor *fpi_tensor_equal(fpi_reader *reader, const fpi_tensor *a, const fpi_tensor *b) {
-    const fpi_tensor *at_most = fpi_tensor_binary(reader, FPI_STEP_LESS_EQUAL, a, b);
-    if (a == b) {
-        return at_most;
-    }
-    return fpi_tensor_binary(reader, FPI_STEP_MUL, at_most,
-                             fpi_tensor_binary(reader, FPI_STEP_LESS_EQUAL, b, a));
+    return fpi_tensor_binary(reader, FPI_STEP_EQUAL, a, b);
 }
 
 const fpi_tensor *fpi_tensor_divide_unless_zero(fpi_reader *reader, const fpi_tensor *x,

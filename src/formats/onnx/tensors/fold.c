@@ -67,6 +67,8 @@ static double combine_reals(fpi_step_kind kind, double a, double b) {
         return a < b;
     case FPI_STEP_LESS_EQUAL:
         return a <= b;
+    case FPI_STEP_EQUAL:
+        return a == b;
     case FPI_STEP_WHERE: /* it only selects, and the rest are not element-wise */
         FPI_REDUCING_STEPS(FPI_AS_CASE)
         FPI_OTHER_STEPS(FPI_AS_CASE)

@@ -113,13 +113,11 @@ static const fpi_tensor *decode_floats(fpi_reader *reader, elements source, cons
 
 const fpi_tensor *fpi_stored_tensor(fpi_reader *reader, const FpiOnnx__Tensor *proto) {
     const int type = proto->data_type;
-    if (!fpi_type_is_float(type) && !fpi_type_is_integer(type)) {
-        return type == FPI_ONNX__DATA_TYPE__STRING
-                   ? FPI_REFUSE(reader, "it holds text, not numbers")
-                   : FPI_REFUSE(reader, "the ONNX data type %d is not supported%s", type,
-                                type > FPI_ONNX__DATA_TYPE__BFLOAT16
-                                    ? "; quantised models load only with 8-bit integers"
-                                    : "");
+    if (!fpi_type_is_float(type) && !fpi_type_is_integer(type) && type != FPI_TYPE_STRING) {
+        return FPI_REFUSE(reader, "the ONNX data type %d is not supported%s", type,
+                          type > FPI_ONNX__DATA_TYPE__BFLOAT16
+                              ? "; quantised models load only with 8-bit integers"
+                              : "");
     }
     fpi_shape shape;
     if (reader->status != FWDPROP_OK ||
@@ -129,6 +127,12 @@ const fpi_tensor *fpi_stored_tensor(fpi_reader *reader, const FpiOnnx__Tensor *p
     const size_t count = fpi_shape_count(&shape);
     if (count == 0) {
         return fpi_constant_new(reader, &shape, type, false);
+    }
+    if (type == FPI_TYPE_STRING) {
+        return proto->n_string_data == count
+                   ? fpi_tensor_with_shape(
+                         reader, fpi_constant_of_texts(reader, proto->string_data, count), &shape)
+                   : FPI_MALFORMED(reader, "its shape needs %zu strings", count);
     }
     elements source = {0};
     reader->status = find_elements(reader, proto, count, &source);

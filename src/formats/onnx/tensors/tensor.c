@@ -106,6 +106,22 @@ const fpi_tensor *fpi_constant_of_integers(fpi_reader *reader, const int64_t *va
                                      .integers = count > 0 ? values : none});
 }
 
+const fpi_tensor *fpi_constant_of_texts(fpi_reader *reader, const fpi_text *texts, size_t count) {
+    const fpi_shape shape = fpi_vector_shape(count);
+    fpi_tensor *codes = fpi_constant_new(reader, &shape, FPI_TYPE_STRING, false);
+    for (size_t i = 0; codes != NULL && i < count; i++) {
+        const char *text = fpi_reader_string(reader, texts[i]);
+        fpi_number code = {0};
+        if (text == NULL ||
+            !fpi_reader_check(reader, fpi_vocabulary_add(&reader->model->vocabulary, text,
+                                                         texts[i].len, &code.real))) {
+            return NULL;
+        }
+        fpi_constant_set(codes, i, code);
+    }
+    return codes;
+}
+
 const fpi_tensor *fpi_constant_scalar(fpi_reader *reader, float value) {
     fpi_tensor *scalar = fpi_constant_new(reader, &(fpi_shape){0}, FPI_TYPE_FLOAT, false);
     if (scalar != NULL) {
@@ -173,6 +189,14 @@ const float *fpi_constant_floats(fpi_reader *reader, const fpi_tensor *constant)
     return floats;
 }
 
+double *fpi_constant_doubles(fpi_reader *reader, const fpi_tensor *constant) {
+    double *numbers = fpi_reader_allocate(reader, constant->count + 1, sizeof *numbers);
+    for (size_t i = 0; numbers != NULL && i < constant->count; i++) {
+        numbers[i] = fpi_constant_get(constant, i).real;
+    }
+    return numbers;
+}
+
 /* Floats are left for the model to convert and transpose, which spares them a copy. */
 static bool give_weights(fpi_reader *reader, const fpi_tensor *constant, fpi_given_weights *given) {
     given->floats = constant->floats;
@@ -222,6 +246,11 @@ bool fpi_tensor_operand(fpi_reader *reader, const fpi_tensor *tensor, fpi_operan
     *out = tensor->is_constant
                ? fpi_constant_operand(fpi_constant_floats(reader, tensor), tensor->count)
                : fpi_value_operand(reader->model, tensor->value);
+    if (tensor->is_constant && tensor->type == FPI_TYPE_DOUBLE &&
+        tensor->floats.type == FPI_FLOAT64) {
+        out->doubles = tensor->transposed_width == 0 ? tensor->floats.data
+                                                     : fpi_constant_doubles(reader, tensor);
+    }
     return fpi_reader_charge(reader, tensor->is_constant ? tensor->count : 0, sizeof(float));
 }
 

@@ -10,6 +10,7 @@ enum {
     FPI_TYPE_FLOAT = FPI_ONNX__DATA_TYPE__FLOAT,
     FPI_TYPE_DOUBLE = FPI_ONNX__DATA_TYPE__DOUBLE,
     FPI_TYPE_INT64 = FPI_ONNX__DATA_TYPE__INT64,
+    FPI_TYPE_STRING = FPI_ONNX__DATA_TYPE__STRING, /* as codes in the model's vocabulary */
     FPI_TYPE_BOOL = FPI_ONNX__DATA_TYPE__BOOL
 };
 
@@ -67,6 +68,7 @@ fpi_number fpi_constant_get(const fpi_tensor *constant, size_t index);
 const fpi_tensor *fpi_constant_of_floats(fpi_reader *reader, const float *values, size_t count);
 const fpi_tensor *fpi_constant_of_integers(fpi_reader *reader, const int64_t *values, size_t count);
 
+const fpi_tensor *fpi_constant_of_texts(fpi_reader *reader, const fpi_text *texts, size_t count);
 const fpi_tensor *fpi_constant_scalar(fpi_reader *reader, float value);
 
 /* Fails if an element depends on the number of rows, which only a shape may. */
@@ -79,6 +81,9 @@ const fpi_tensor *fpi_constant_refuse(fpi_reader *reader, const fpi_tensor *cons
 
 /* The elements, for the model to use. It refuses those that are too large. */
 const float *fpi_constant_floats(fpi_reader *reader, const fpi_tensor *constant);
+
+/* A copy of the elements, with room for one more. */
+double *fpi_constant_doubles(fpi_reader *reader, const fpi_tensor *constant);
 
 /* A dense or look-up step over `x`, with the constant as a stack of (inputs, outputs) matrices. */
 const fpi_tensor *fpi_tensor_add_weighted(fpi_reader *reader, fpi_step_kind kind,

@@ -2,20 +2,22 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "formats/onnx/metadata_keys.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BASE_OPSET = 18, MAX_ATTRIBUTES = 2, NUMBER_SIZE = 24 };
+enum { BASE_OPSET = 18, MAX_ATTRIBUTES = 3, NUMBER_SIZE = 24 };
 
 /* protobuf-c holds messages by arrays of pointers. */
 #define POINTER_SIZE sizeof(void *)
 
 void fpi_draft_init(fpi_draft *draft) {
-    *draft = (fpi_draft){
-        .graph = FPI_ONNX__GRAPH__INIT, .port_names = json_object(), .opset = BASE_OPSET};
+    *draft = (fpi_draft){.graph = FPI_ONNX__GRAPH__INIT,
+                         .port_names = json_object(),
+                         .opset = BASE_OPSET,
+                         .uses_domain[FPI_STANDARD_DOMAIN] = true};
     draft->graph.has_name = true;
     draft->graph.name = fpi_draft_text("network");
     draft->status = draft->port_names != NULL ? FWDPROP_OK : FPI_OUT_OF_MEMORY();
@@ -70,7 +72,8 @@ static const char *unused_name(fpi_draft *draft, const char *stem) {
     return name;
 }
 
-const char *fpi_draft_port(fpi_draft *draft, fp_side side, const char *name, size_t width) {
+const char *fpi_draft_port(fpi_draft *draft, fp_side side, const char *name, size_t width,
+                           int32_t type) {
     if (name[0] == '\0' || json_object_get(draft->port_names, name) != NULL) {
         name = unused_name(draft, name);
     }
@@ -98,7 +101,7 @@ const char *fpi_draft_port(fpi_draft *draft, fp_side side, const char *name, siz
     port->shape.dim = port->dims;
     fpi_onnx__tensor_type__init(&port->tensor);
     port->tensor.has_elem_type = true;
-    port->tensor.elem_type = FPI_ONNX__DATA_TYPE__FLOAT;
+    port->tensor.elem_type = type;
     port->tensor.shape = &port->shape;
     fpi_onnx__type__init(&port->type);
     port->type.tensor_type = &port->tensor;
@@ -120,19 +123,14 @@ const char *fpi_draft_port(fpi_draft *draft, fp_side side, const char *name, siz
     return name;
 }
 
-const char *fpi_draft_tensor(fpi_draft *draft, int32_t type, const void *numbers, size_t rank,
-                             const int64_t *dims) {
-    FpiOnnx__Graph *graph = &draft->graph;
-    const char *name = unused_name(draft, "constant");
-    graph->initializer =
-        with_room(draft, graph->initializer, graph->n_initializer, &draft->initializer_capacity);
+FpiOnnx__Tensor *fpi_draft_bare_tensor(fpi_draft *draft, int32_t type, const void *numbers,
+                                       size_t rank, const int64_t *dims) {
     FpiOnnx__Tensor *tensor = fpi_draft_allocate(draft, 1, sizeof *tensor + rank * sizeof *dims);
     if (tensor == NULL) {
-        return "";
+        return NULL;
     }
     fpi_onnx__tensor__init(tensor);
-    tensor->has_name = tensor->has_data_type = tensor->has_raw_data = true;
-    tensor->name = fpi_draft_text(name);
+    tensor->has_data_type = tensor->has_raw_data = true;
     tensor->data_type = type;
     tensor->n_dims = rank;
     tensor->dims = (int64_t *)(tensor + 1);
@@ -142,6 +140,21 @@ const char *fpi_draft_tensor(fpi_draft *draft, int32_t type, const void *numbers
         tensor->dims[i] = dims[i];
         tensor->raw_data.len *= (size_t)dims[i];
     }
+    return tensor;
+}
+
+const char *fpi_draft_tensor(fpi_draft *draft, int32_t type, const void *numbers, size_t rank,
+                             const int64_t *dims) {
+    FpiOnnx__Graph *graph = &draft->graph;
+    const char *name = unused_name(draft, "constant");
+    graph->initializer =
+        with_room(draft, graph->initializer, graph->n_initializer, &draft->initializer_capacity);
+    FpiOnnx__Tensor *tensor = fpi_draft_bare_tensor(draft, type, numbers, rank, dims);
+    if (tensor == NULL) {
+        return "";
+    }
+    tensor->has_name = true;
+    tensor->name = fpi_draft_text(name);
     graph->initializer[graph->n_initializer++] = tensor;
     return name;
 }
@@ -206,7 +219,70 @@ void fpi_draft_rename_result(fpi_draft *draft, const char *name) {
     }
 }
 
-static void add_attribute(fpi_draft *draft, const char *name, FpiOnnx__Attribute value) {
+const char *fpi_domain_name(fpi_domain domain) {
+    return domain == FPI_ML_DOMAIN    ? "ai.onnx.ml"
+           : domain == FPI_OWN_DOMAIN ? FPI_OWN_DOMAIN_NAME
+                                      : "";
+}
+
+void fpi_draft_set_domain(fpi_draft *draft, fpi_domain domain) {
+    if (draft->status == FWDPROP_OK) {
+        latest_node(draft)->has_domain = draft->uses_domain[domain] = true;
+        latest_node(draft)->domain = fpi_draft_text(fpi_domain_name(domain));
+    }
+}
+
+/* Its nodes are written to the graph, and then moved. */
+static void define(fpi_draft *draft, const fpi_draft_function *function) {
+    FpiOnnx__Graph *graph = &draft->graph;
+    const size_t first = graph->n_node;
+    function->write(draft);
+    struct {
+        FpiOnnx__Function function;
+        ProtobufCBinaryData inputs[3];
+        FpiOnnx__Node *nodes[];
+    } *made = fpi_draft_allocate(draft, 1, sizeof *made + (graph->n_node - first) * POINTER_SIZE);
+    if (made == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < function->input_count; i++) {
+        made->inputs[i] = fpi_draft_text(function->inputs[i]);
+    }
+    FpiOnnx__Function *message = draft->functions[draft->function_count++] = &made->function;
+    fpi_onnx__function__init(message);
+    message->has_name = message->has_domain = true;
+    message->name = fpi_draft_text(function->name);
+    message->domain = fpi_draft_text(FPI_OWN_DOMAIN_NAME);
+    message->n_input = function->input_count;
+    message->input = made->inputs;
+    message->n_output = 1;
+    message->output = latest_node(draft)->output;
+    message->n_node = graph->n_node - first;
+    message->node = memcpy(made->nodes, graph->node + first, message->n_node * POINTER_SIZE);
+    graph->n_node = first;
+}
+
+const char *fpi_draft_call(fpi_draft *draft, const fpi_draft_function *function,
+                           const char *const *inputs) {
+    bool is_defined = false;
+    for (size_t i = 0; i < draft->function_count; i++) {
+        is_defined |= strcmp((const char *)draft->functions[i]->name.data, function->name) == 0;
+    }
+    if (!is_defined) {
+        define(draft, function);
+    }
+    const char *result = fpi_draft_node(draft, function->name, inputs, function->input_count);
+    fpi_draft_set_domain(draft, FPI_OWN_DOMAIN);
+    return result;
+}
+
+const char *fpi_draft_cast(fpi_draft *draft, const char *x, int32_t type) {
+    const char *result = FPI_DRAFT_NODE(draft, "Cast", x);
+    fpi_draft_set_integer(draft, "to", type);
+    return result;
+}
+
+void fpi_draft_set_attribute(fpi_draft *draft, const char *name, FpiOnnx__Attribute value) {
     FpiOnnx__Attribute *attribute = fpi_draft_allocate(draft, 1, sizeof *attribute);
     if (attribute != NULL) {
         *attribute = value;
@@ -220,21 +296,22 @@ static void add_attribute(fpi_draft *draft, const char *name, FpiOnnx__Attribute
 }
 
 void fpi_draft_set_float(fpi_draft *draft, const char *name, float value) {
-    add_attribute(draft, name,
-                  (FpiOnnx__Attribute){.type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_FLOAT,
-                                       .has_f = true,
-                                       .f = value});
+    fpi_draft_set_attribute(draft, name,
+                            (FpiOnnx__Attribute){.type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_FLOAT,
+                                                 .has_f = true,
+                                                 .f = value});
 }
 
 void fpi_draft_set_integer(fpi_draft *draft, const char *name, int64_t value) {
-    add_attribute(draft, name,
-                  (FpiOnnx__Attribute){
-                      .type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_INT, .has_i = true, .i = value});
+    fpi_draft_set_attribute(draft, name,
+                            (FpiOnnx__Attribute){.type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_INT,
+                                                 .has_i = true,
+                                                 .i = value});
 }
 
 void fpi_draft_set_text(fpi_draft *draft, const char *name, const char *value) {
-    add_attribute(draft, name,
-                  (FpiOnnx__Attribute){.type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_STRING,
-                                       .has_s = true,
-                                       .s = fpi_draft_text(value)});
+    fpi_draft_set_attribute(draft, name,
+                            (FpiOnnx__Attribute){.type = FPI_ONNX__ATTRIBUTE_TYPE__ATTRIBUTE_STRING,
+                                                 .has_s = true,
+                                                 .s = fpi_draft_text(value)});
 }

@@ -2,12 +2,19 @@
 
 #include "base/sizes.h"
 #include "formats/onnx/writing/activations.h"
+#include "formats/onnx/writing/mappings.h"
+#include "model/bounds.h"
 
-enum { FLOAT = FPI_ONNX__DATA_TYPE__FLOAT };
+enum {
+    FLOAT = FPI_ONNX__DATA_TYPE__FLOAT,
+    DOUBLE = FPI_ONNX__DATA_TYPE__DOUBLE,
+    STRING = FPI_ONNX__DATA_TYPE__STRING
+};
 
-/* A comparison's result is a truth value in ONNX, and is cast only if it is read as a number. */
+/* A value is made under one of the first three names, and cast to another when that is wanted. A
+ * comparison's result is a truth value in ONNX. */
 typedef struct {
-    const char *number;
+    const char *numbers[2]; /* as float32, and as float64 */
     const char *truth;
     const char *weights; /* those that its step is the first to use */
 } value_names;
@@ -15,12 +22,11 @@ typedef struct {
 typedef struct {
     fpi_draft *draft;
     value_names *values;
+    bool in_float64; /* for the step at hand */
 } writer;
 
-static const char *cast(fpi_draft *draft, const char *x, int64_t type) {
-    const char *result = FPI_DRAFT_NODE(draft, "Cast", x);
-    fpi_draft_set_integer(draft, "to", type);
-    return result;
+static writer at_precision(const writer *self, bool in_float64) {
+    return (writer){self->draft, self->values, in_float64};
 }
 
 static const char *add_vector(fpi_draft *draft, const float *numbers, size_t width) {
@@ -28,20 +34,30 @@ static const char *add_vector(fpi_draft *draft, const float *numbers, size_t wid
 }
 
 static const char *number_of(const writer *self, fpi_operand operand) {
+    fpi_draft *draft = self->draft;
+    if (self->in_float64 && operand.doubles != NULL) {
+        return fpi_draft_tensor(draft, DOUBLE, operand.doubles, 1,
+                                (int64_t[]){(int64_t)operand.width});
+    }
     if (operand.constant != NULL) {
-        return add_vector(self->draft, operand.constant, operand.width);
+        const char *floats = add_vector(draft, operand.constant, operand.width);
+        return self->in_float64 ? fpi_draft_cast(draft, floats, DOUBLE) : floats;
     }
     value_names *names = &self->values[operand.value];
-    if (names->number == NULL) {
-        names->number = cast(self->draft, names->truth, FLOAT);
+    const char **name = &names->numbers[self->in_float64];
+    if (*name == NULL) {
+        *name = fpi_draft_cast(
+            draft, names->truth != NULL ? names->truth : names->numbers[!self->in_float64],
+            self->in_float64 ? DOUBLE : FLOAT);
     }
-    return names->number;
+    return *name;
 }
 
 static const char *truth_of(const writer *self, fpi_operand operand) {
     const char *truth = operand.constant == NULL ? self->values[operand.value].truth : NULL;
-    return truth != NULL ? truth
-                         : cast(self->draft, number_of(self, operand), FPI_ONNX__DATA_TYPE__BOOL);
+    return truth != NULL
+               ? truth
+               : fpi_draft_cast(self->draft, number_of(self, operand), FPI_ONNX__DATA_TYPE__BOOL);
 }
 
 static const char *add_slice(fpi_draft *draft, const char *x, size_t first, size_t width) {
@@ -82,7 +98,8 @@ static const char *expanded(const writer *self, fpi_operand operand, size_t widt
         return number_of(self, operand);
     }
     fpi_draft *draft = self->draft;
-    const char *dims[2] = {FPI_DRAFT_NODE(draft, "Shape", self->values[FPI_INPUT_VALUE].number)};
+    const char *input = number_of(self, (fpi_operand){.value = FPI_INPUT_VALUE});
+    const char *dims[2] = {FPI_DRAFT_NODE(draft, "Shape", input)};
     fpi_draft_set_integer(draft, "end", 1);
     dims[1] = fpi_draft_integer(draft, (int64_t)width);
     const char *shape = concat(draft, dims, 2, 0);
@@ -147,10 +164,18 @@ static const char *spell_dense(const writer *self, const fpi_step *step) {
 
 static const char *spell_lookup(const writer *self, const fpi_step *step) {
     const char *indices =
-        cast(self->draft, number_of(self, step->operands[0]), FPI_ONNX__DATA_TYPE__INT64);
+        fpi_draft_cast(self->draft, number_of(self, step->operands[0]), FPI_ONNX__DATA_TYPE__INT64);
     const char *entries =
         FPI_DRAFT_NODE(self->draft, "Gather", weights_of(self, step->weights), indices);
     return FPI_DRAFT_NODE(self->draft, "Flatten", entries);
+}
+
+static const char *spell_encode(const writer *self, const fpi_step *step) {
+    return fpi_draft_encoding(self->draft, step->mapping, number_of(self, step->operands[0]));
+}
+
+static const char *spell_interpolate(const writer *self, const fpi_step *step) {
+    return fpi_draft_interpolation(self->draft, step->mapping, number_of(self, step->operands[0]));
 }
 
 static const char *spell_activation(const writer *self, const fpi_step *step) {
@@ -161,7 +186,7 @@ static const char *spell_row_argmax(const writer *self, const fpi_step *step) {
     const char *position =
         FPI_DRAFT_NODE(self->draft, "ArgMax", number_of(self, step->operands[0]));
     fpi_draft_set_integer(self->draft, "axis", 1);
-    return cast(self->draft, position, FLOAT);
+    return fpi_draft_cast(self->draft, position, FLOAT);
 }
 
 static const char *spell_prelu(const writer *self, const fpi_step *step) {
@@ -186,53 +211,119 @@ static const char *as_listed(const writer *self, const fpi_step *step) {
 
 #define AS_SPELLER(kind, name, arity, flags, onnx) [kind] = FPI_SPELLER_##onnx(name),
 
-static void add_step(const writer *self, const fpi_step *step, fpi_value value) {
+/* fpi_draft_activation's constants are float32. */
+static const char *activate(const writer *self, fpi_activation activation, const char *x) {
+    if (!self->in_float64 || activation.kind != FPI_CLIP) {
+        return fpi_draft_activation(self->draft, activation, x);
+    }
+    const char *low =
+        fpi_draft_cast(self->draft, fpi_draft_scalar(self->draft, activation.alpha), DOUBLE);
+    const char *high =
+        fpi_draft_cast(self->draft, fpi_draft_scalar(self->draft, activation.beta), DOUBLE);
+    return FPI_DRAFT_NODE(self->draft, "Clip", x, low, high);
+}
+
+/* `all` says whether the float64 steps are written so. */
+static void add_step(const writer *all, const fpi_step *step, fpi_value value) {
     static const char *(*const SPELLERS[])(const writer *,
                                            const fpi_step *) = {FPI_STEPS(AS_SPELLER)};
-    value_names *names = &self->values[value];
-    const char *result = SPELLERS[step->kind](self, step);
-    *(fpi_step_has(step->kind, FPI_COMPARES) ? &names->truth : &names->number) = result;
+    const bool in_float64 = all->in_float64 && step->in_float64;
+    writer self =
+        at_precision(all, step->mapping != NULL ? !step->mapping->has_rounded_keys : in_float64);
+    value_names *names = &all->values[value];
+    const char *result = SPELLERS[step->kind](&self, step);
+    *(fpi_step_has(step->kind, FPI_COMPARES) ? &names->truth : &names->numbers[self.in_float64]) =
+        result;
     if (step->activation.kind != FPI_IDENTITY || step->kind == FPI_STEP_ACTIVATION) {
-        names->number = fpi_draft_activation(self->draft, step->activation,
-                                             number_of(self, (fpi_operand){.value = value}));
-        names->truth = NULL;
+        self.in_float64 = in_float64 && fpi_activation_keeps_digits(step->activation.kind);
+        result = activate(&self, step->activation, number_of(&self, (fpi_operand){.value = value}));
+        *names = (value_names){.weights = names->weights};
+        names->numbers[self.in_float64] = result;
     }
 }
 
-static const char **add_ports(fpi_draft *draft, const fpi_model *model, fp_side side) {
+/* Whether float32 would lose some of the numbers that the float64 steps hold. */
+static bool holds_doubles(const fpi_model *model) {
+    bool found = false;
+    for (const fpi_step *step = model->steps; step < model->steps + model->step_count; step++) {
+        for (size_t i = 0; i < step->operand_count && step->in_float64; i++) {
+            found |= step->operands[i].doubles != NULL;
+        }
+        const fpi_mapping *mapping = step->in_float64 ? step->mapping : NULL;
+        for (size_t i = 0; mapping != NULL && i < mapping->curves * mapping->count; i++) {
+            const double key = mapping->keys[i];
+            found |= fabs(key) >= FPI_EXACT_WHOLES || (float)key != key;
+        }
+    }
+    return found;
+}
+
+static const char **add_ports(const writer *self, const fpi_model *model, fp_side side) {
     const fpi_ports *ports = &model->ports[side];
-    const char **names = fpi_draft_allocate(draft, ports->names.count, sizeof *names);
-    for (size_t i = 0; i < ports->names.count && names != NULL; i++) {
-        names[i] = fpi_draft_port(draft, side, ports->names.items[i], ports->widths[i]);
+    const char **names = fpi_draft_allocate(self->draft, ports->names.count, sizeof *names);
+    for (size_t i = 0, first = 0; i < ports->names.count && names != NULL;
+         first += ports->widths[i++]) {
+        const int32_t type = side == FWDPROP_OUTPUT            ? FLOAT
+                             : fpi_model_is_text(model, first) ? STRING
+                             : self->in_float64                ? DOUBLE
+                                                               : FLOAT;
+        names[i] = fpi_draft_port(self->draft, side, ports->names.items[i], ports->widths[i], type);
     }
     return names;
 }
 
+/* Replaces the inputs that are text by their codes. They share one table. */
+static void encode_text(const writer *self, const fpi_model *model, const char **inputs) {
+    fpi_draft *draft = self->draft;
+    const fpi_ports *ports = &model->ports[FWDPROP_INPUT];
+    const char **texts = fpi_draft_allocate(draft, ports->names.count, sizeof *texts);
+    size_t count = 0;
+    for (size_t i = 0, first = 0; texts != NULL && i < ports->names.count;
+         first += ports->widths[i++]) {
+        texts[count] = inputs[i];
+        count += fpi_model_is_text(model, first);
+    }
+    const char *codes =
+        fpi_draft_vocabulary(draft, &model->vocabulary, concat(draft, texts, count, 1));
+    codes = self->in_float64 ? fpi_draft_cast(draft, codes, DOUBLE) : codes;
+    for (size_t i = 0, first = 0, at = 0; i < ports->names.count; first += ports->widths[i++]) {
+        if (fpi_model_is_text(model, first)) {
+            inputs[i] = add_slice(draft, codes, at, ports->widths[i]);
+            at += ports->widths[i];
+        }
+    }
+}
+
 void fpi_draft_add_model(fpi_draft *draft, const fpi_model *model) {
-    const char **inputs = add_ports(draft, model, FWDPROP_INPUT);
-    const char **outputs = add_ports(draft, model, FWDPROP_OUTPUT);
+    const writer self = {draft,
+                         fpi_draft_allocate(draft, model->step_count + 1, sizeof *self.values),
+                         holds_doubles(model)};
+    const writer in_float32 = at_precision(&self, false);
+    const char **inputs = add_ports(&self, model, FWDPROP_INPUT);
+    const char **outputs = add_ports(&self, model, FWDPROP_OUTPUT);
     const bool has_classes = model->classes.decision == FWDPROP_DECISION_COMPUTED;
     const fpi_operand classes = fpi_value_operand(model, model->classes.value);
     const char *classes_name =
-        has_classes ? fpi_draft_port(draft, FWDPROP_OUTPUT, "class", classes.width) : NULL;
-    const writer self = {draft,
-                         fpi_draft_allocate(draft, model->step_count + 1, sizeof *self.values)};
+        has_classes ? fpi_draft_port(draft, FWDPROP_OUTPUT, "class", classes.width, FLOAT) : NULL;
     if (inputs == NULL || outputs == NULL || self.values == NULL) {
         return;
     }
+    if (model->is_text != NULL) {
+        encode_text(&self, model, inputs);
+    }
     const size_t input_count = model->ports[FWDPROP_INPUT].names.count;
-    self.values[FPI_INPUT_VALUE].number =
+    self.values[FPI_INPUT_VALUE].numbers[self.in_float64] =
         input_count > 1 ? concat(draft, inputs, input_count, 1) : inputs[0];
     for (size_t i = 0; i < model->output; i++) {
         add_step(&self, &model->steps[i], i + 1);
     }
-    const char *result = number_of(&self, fpi_value_operand(model, model->output));
+    const char *result = number_of(&in_float32, fpi_value_operand(model, model->output));
     const fpi_ports *ports = &model->ports[FWDPROP_OUTPUT];
     for (size_t i = 0, first = 0; i < ports->names.count; first += ports->widths[i++]) {
         if (ports->names.count > 1) {
             (void)add_slice(draft, result, first, ports->widths[i]);
         } else {
-            self.values[model->output].number = outputs[i];
+            self.values[model->output].numbers[false] = outputs[i];
         }
         fpi_draft_rename_result(draft, outputs[i]);
     }
@@ -240,7 +331,7 @@ void fpi_draft_add_model(fpi_draft *draft, const fpi_model *model) {
         for (size_t i = model->output; i < classes.value; i++) {
             add_step(&self, &model->steps[i], i + 1);
         }
-        (void)FPI_DRAFT_NODE(draft, "Identity", number_of(&self, classes));
+        (void)FPI_DRAFT_NODE(draft, "Identity", number_of(&in_float32, classes));
         fpi_draft_rename_result(draft, classes_name);
     }
 }

@@ -16,7 +16,7 @@ enum { MAX_ENTRIES = 6 };
 typedef struct {
     fpi_draft draft;
     FpiOnnx__Model message;
-    FpiOnnx__OperatorSet opset, *opsets[1];
+    FpiOnnx__OperatorSet opsets[FPI_DOMAINS], *opset_list[FPI_DOMAINS];
     FpiOnnx__Entry entries[MAX_ENTRIES], *entry_list[MAX_ENTRIES];
     char class_count[24];
     size_t size;
@@ -96,6 +96,29 @@ static fp_status add_metadata(document *self, const fpi_model *model) {
     return add_list(self, FPI_FEATURE_NAMES_KEY, &model->feature_names, "feature name");
 }
 
+static void add_opsets_and_functions(document *self) {
+    fpi_draft *draft = &self->draft;
+    const int64_t versions[] = {
+        [FPI_STANDARD_DOMAIN] = draft->opset, [FPI_ML_DOMAIN] = 4, [FPI_OWN_DOMAIN] = 1};
+    self->message.opset_import = self->opset_list;
+    for (fpi_domain domain = 0; domain < FPI_DOMAINS; domain++) {
+        FpiOnnx__OperatorSet *opset = &self->opsets[domain];
+        fpi_onnx__operator_set__init(opset);
+        opset->has_domain = opset->has_version = true;
+        opset->domain = fpi_draft_text(fpi_domain_name(domain));
+        opset->version = versions[domain];
+        if (draft->uses_domain[domain]) {
+            self->opset_list[self->message.n_opset_import++] = opset;
+        }
+    }
+    self->message.n_functions = draft->function_count;
+    self->message.functions = draft->functions;
+    for (size_t i = 0; i < draft->function_count; i++) {
+        draft->functions[i]->n_opset_import = 1; /* the standard one */
+        draft->functions[i]->opset_import = self->opset_list;
+    }
+}
+
 /* The caller clears self->draft, also after a failure. */
 static fp_status compose(document *self, const fpi_model *model) {
     fpi_draft_init(&self->draft);
@@ -104,20 +127,15 @@ static fp_status compose(document *self, const fpi_model *model) {
     fpi_draft_add_model(&self->draft, model);
     FPI_TRY(self->draft.status);
 
-    fpi_onnx__operator_set__init(self->opsets[0] = &self->opset);
-    self->opset.has_domain = self->opset.has_version = true;
-    self->opset.domain = fpi_draft_text("");
-    self->opset.version = self->draft.opset;
-
     FpiOnnx__Model *message = &self->message;
     fpi_onnx__model__init(message);
     message->has_ir_version = message->has_producer_name = message->has_producer_version = true;
-    message->ir_version = self->draft.opset < 19 ? 8 : 9; /* the one that came with the opset */
+    /* The one that came with the opsets. */
+    message->ir_version = self->draft.opset < 19 && !self->draft.uses_domain[FPI_ML_DOMAIN] ? 8 : 9;
     message->producer_name = fpi_draft_text("fwdprop");
     message->producer_version = fpi_draft_text(fp_version());
     message->graph = &self->draft.graph;
-    message->n_opset_import = 1;
-    message->opset_import = self->opsets;
+    add_opsets_and_functions(self);
     FPI_TRY(add_metadata(self, model));
 
     self->size = fpi_onnx__model__get_packed_size(message);

@@ -200,6 +200,7 @@ fpi_poly fpi_formula_of_step(fpi_algebra *algebra, fpi_step_kind kind, fpi_poly 
     case FPI_STEP_ROW_ARGMAX:
     case FPI_STEP_LESS:
     case FPI_STEP_LESS_EQUAL:
+    case FPI_STEP_EQUAL:
     case FPI_STEP_WHERE:
         FPI_OTHER_STEPS(FPI_AS_CASE)
         break;

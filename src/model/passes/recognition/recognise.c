@@ -2,6 +2,7 @@
  * can compute. Each search looks at a bounded number of steps. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/float64.h"
 #include "model/passes/recognition/identify.h"
 
 enum { MAX_ROOTS = 6, MAX_OPERANDS = 3 };
@@ -22,7 +23,8 @@ static bool is_piece(const fpi_step *step, size_t width) {
     const bool acts_by_element = step->kind == FPI_STEP_ACTIVATION
                                      ? !fpi_activation_is_rowwise(step->activation.kind)
                                      : fpi_step_has(step->kind, FPI_ELEMENTWISE);
-    return acts_by_element && (step->width == width || step->width == 1);
+    return acts_by_element && (step->width == width || step->width == 1) &&
+ !fpi_step_has_lost_digits(step);
 }
 
 static void take_in(window *self, const fpi_rewriter *rewriter, fpi_value value) {

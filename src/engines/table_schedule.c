@@ -1,0 +1,45 @@
+#include "engines/table_schedule.h"
+
+#include "base/sizes.h"
+#include "engines/cost.h"
+#include "engines/tuning.h"
+#include "kernels/io/tables.h"
+
+static void add_sparse_costs(fpi_policy *policy, const fpi_table_tile *from) {
+    policy->tile_rows[FPI_FUSED][FPI_BY_COLUMN] = 0;
+    if (!from->multiplies_sparse) {
+        return;
+    }
+    fpi_program rest = *policy->program;
+    rest.instructions = rest.sparse_product + 1;
+    rest.count -= (size_t)(rest.instructions - policy->program->instructions);
+    const fpi_block *block = from->table->blocks.items;
+    const size_t vectors = fpi_divide_up(rest.sparse_product->target.width, policy->lanes);
+    policy->cost[FPI_BY_ROW] = fpi_program_cost(&rest, FPI_BY_ROW, policy->lanes);
+    policy->cost[FPI_BY_ROW].per_row += (float)block->length / (float)block->rows * (float)vectors *
+                                        FPI_CYCLES_PER_SPARSE_VECTOR;
+    policy->shared_column_rows = 0;
+}
+
+static void add_cell_costs(fpi_policy *policy, const fp_table *table) {
+    const float with_rows = (float)table->across_rows;
+    const float with_columns = (float)(table->width - table->across_rows);
+    policy->cost[FPI_BY_ROW].per_row +=
+        with_rows * FPI_CYCLES_PER_CELL + with_columns * FPI_CYCLES_PER_TRANSPOSED_CELL;
+    policy->cost[FPI_BY_COLUMN].per_row +=
+        with_columns * FPI_CYCLES_PER_CELL + with_rows * FPI_CYCLES_PER_TRANSPOSED_CELL;
+    /* Threads that share a layer would leave the reading to one of them. */
+    policy->shared_column_rows =
+        fpi_min(policy->shared_column_rows, 2 * policy->block_lines * policy->threads);
+}
+
+fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *from, size_t rows,
+                                bool real_time) {
+    fpi_policy adjusted = *policy;
+    if (fpi_table_sparse_block(from->table) != NULL) {
+        add_sparse_costs(&adjusted, from);
+    } else {
+        add_cell_costs(&adjusted, from->table);
+    }
+    return fpi_schedule_call(&adjusted, rows, real_time);
+}

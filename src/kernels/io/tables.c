@@ -1,0 +1,230 @@
+/* From a table to scratch memory. Every cell passes through float64, a run at a time. */
+#include "kernels/io/tables.h"
+
+#include "kernels/unit.h"
+#include "platform/memory.h"
+#include "table/cells.h"
+#include "table/numbers.h"
+
+#include <math.h>
+
+enum {
+    RUN = 256,
+    COLUMNS_AHEAD = 4, /* to fetch; a wide table has more streams than the CPU follows */
+};
+
+/* Where the input goes: to one of the two. The steps count elements. */
+typedef struct {
+    float *floats;
+    double *doubles;
+    size_t row_step;
+    size_t column_step;
+} destination;
+
+/* Cells of a block, down a column or along a row. */
+typedef struct {
+    const fpi_block *block;
+    size_t row; /* in the tile */
+    size_t column;
+    size_t count;
+    bool goes_down;
+} run;
+
+typedef struct {
+    const fpi_tile *tile;
+    const fpi_table_tile *from;
+    destination to;
+    size_t first_column; /* of the block at hand */
+} loader;
+
+void fpi_convert_numbers(fp_type type, const char *source, ptrdiff_t stride, size_t count,
+                         double *target) {
+    if (stride == (ptrdiff_t)fpi_type_size(type)) {
+        fpi_convert(type, source, true, 0, count, target);
+    } else {
+        fpi_convert(type, source, false, stride, count, target);
+    }
+}
+
+/* Without a branch, as missing values come at random. */
+INLINE void blank(double *restrict numbers, const uint8_t *restrict mask, ptrdiff_t stride,
+                  size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, numbers + i, sizeof bits);
+        bits |= -(uint64_t)(mask[(ptrdiff_t)i * stride] != 0) >> 1; /* a NaN, whatever they were */
+        memcpy(numbers + i, &bits, sizeof bits);
+    }
+}
+
+static void blank_invalid(double *numbers, const uint8_t *validity, size_t first, size_t count) {
+    uint8_t mask[RUN + 16];
+    for (size_t byte = first / 8; byte * 8 < first + count; byte++) {
+        const uint64_t bit_in_each_byte =
+            (uint8_t)~validity[byte] * UINT64_C(0x0101010101010101) & 0x8040201008040201U;
+        memcpy(mask + (byte - first / 8) * 8, &bit_in_each_byte, sizeof bit_in_each_byte);
+    }
+    blank(numbers, mask + first % 8, 1, count);
+}
+
+static void read_numbers(const loader *self, run cells, double *numbers) {
+    const fpi_block *block = cells.block;
+    const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells.row);
+    const ptrdiff_t column = (ptrdiff_t)cells.column;
+    fpi_convert_numbers(block->type, block->data + row * block->row_stride + column * block->column_stride,
+                        cells.goes_down ? block->row_stride : block->column_stride, cells.count,
+                        numbers);
+    if (block->mask != NULL) {
+        const uint8_t *mask =
+            block->mask + row * block->mask_row_stride + column * block->mask_column_stride;
+        const ptrdiff_t stride = cells.goes_down ? block->mask_row_stride : block->mask_column_stride;
+        if (stride == 1) {
+            blank(numbers, mask, 1, cells.count);
+        } else {
+            blank(numbers, mask, stride, cells.count);
+        }
+    }
+    const size_t bit = block->first_bit + (size_t)row;
+    if (block->validity != NULL && cells.goes_down) {
+        blank_invalid(numbers, block->validity, bit, cells.count);
+    } else if (block->validity != NULL && !fpi_bit_at(block->validity, bit)) {
+        blank(numbers, &(uint8_t){1}, 0, cells.count);
+    }
+}
+
+static void read_cells(const loader *self, run cells, double *numbers) {
+    const fpi_table_tile *from = self->from;
+    fpi_cell cell;
+    for (size_t i = 0; i < cells.count; i++) {
+        const size_t row = cells.row + (cells.goes_down ? i : 0);
+        const size_t own_column = cells.column + (cells.goes_down ? 0 : i);
+        const size_t column = self->first_column + own_column;
+        numbers[i] = 0;
+        if (!from->inputs->columns[column].is_used) {
+            continue;
+        }
+        fpi_cell_read(from->table, cells.block, from->first_row + row, own_column, &cell);
+        const bool wants_text = fpi_model_is_text(from->model, column);
+        if (cell.kind == FPI_CELL_TEXT && wants_text) {
+            numbers[i] = fpi_vocabulary_find(&from->model->vocabulary, cell.text, cell.length);
+        } else if (cell.kind == FPI_CELL_NUMBER && (!wants_text || isnan(cell.number))) {
+            numbers[i] = cell.number;
+        } else {
+            self->tile->hooks->fail(self->tile, &(fpi_failure){.row = row, .column = column});
+        }
+    }
+}
+
+INLINE void scatter(const destination *to, size_t at, size_t step, const double *restrict numbers,
+                    size_t count) {
+    for (size_t i = 0; to->doubles != NULL && i < count; i++) {
+        to->doubles[at + i * step] = numbers[i];
+    }
+    for (size_t i = 0; to->floats != NULL && i < count; i++) {
+        to->floats[at + i * step] = (float)numbers[i];
+    }
+}
+
+static void load_run(const loader *self, run cells, bool is_plain) {
+    const destination to = self->to;
+    const size_t at = cells.row * to.row_step + (self->first_column + cells.column) * to.column_step;
+    const size_t step = cells.goes_down ? to.row_step : to.column_step;
+    double buffer[RUN];
+    double *numbers = to.doubles != NULL && step == 1 ? to.doubles + at : buffer;
+    if (is_plain) {
+        read_numbers(self, cells, numbers);
+    } else {
+        read_cells(self, cells, numbers);
+    }
+    if (step != 1) {
+        scatter(&to, at, step, numbers, cells.count);
+    } else if (numbers == buffer) {
+        scatter(&to, at, 1, numbers, cells.count);
+    }
+}
+
+/* The tile's part of a column that lies in one piece. */
+static void prefetch_column(const loader *self, const fpi_block *block, size_t column) {
+    const ptrdiff_t row = (ptrdiff_t)self->from->first_row;
+    if (block->row_stride <= 0 || block->row_stride > (ptrdiff_t)sizeof(double)) {
+        return;
+    }
+    const char *start = block->data + row * block->row_stride + (ptrdiff_t)column * block->column_stride;
+    for (size_t i = 0; i < self->tile->rows * (size_t)block->row_stride; i += FPI_CACHE_LINE) {
+        FPI_PREFETCH(start + i);
+    }
+    if (block->mask != NULL) {
+        FPI_PREFETCH(block->mask + row * block->mask_row_stride +
+                     (ptrdiff_t)column * block->mask_column_stride);
+    }
+    if (block->validity != NULL) {
+        FPI_PREFETCH(block->validity + (block->first_bit + (size_t)row) / 8);
+    }
+}
+
+static void load_block(const loader *self, const fpi_block *block) {
+    const bool *is_text = self->from->model->is_text;
+    const bool is_plain =
+        fpi_block_is_plain(block) &&
+        (is_text == NULL || memchr(is_text + self->first_column, true, block->width) == NULL);
+    const size_t rows = self->tile->rows;
+    const bool goes_down = self->tile->layout == FPI_BY_COLUMN ||
+                           (rows > 1 && !fpi_block_lies_by_row(block));
+    const size_t length = goes_down ? rows : block->width;
+    for (size_t line = 0; line < (goes_down ? block->width : rows); line++) {
+        if (goes_down && line + COLUMNS_AHEAD < block->width) {
+            prefetch_column(self, block, line + COLUMNS_AHEAD);
+        }
+        for (size_t i = 0; i < length; i += RUN) {
+            const run cells = {block, goes_down ? i : line, goes_down ? line : i,
+                               fpi_min(RUN, length - i), goes_down};
+            load_run(self, cells, is_plain);
+        }
+    }
+}
+
+static bool is_float32_matrix(const fpi_table_tile *from) {
+    const fpi_block *block = from->table->blocks.items;
+    const uintptr_t places =
+        (uintptr_t)block->data | (uintptr_t)block->row_stride | (uintptr_t)block->column_stride;
+    return from->table->blocks.count == 1 && fpi_block_is_plain(block) &&
+           block->type == FWDPROP_FLOAT32 && block->mask == NULL && block->validity == NULL &&
+           from->model->is_text == NULL && places % sizeof(float) == 0;
+}
+
+void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_table_tile *from,
+                    double *doubles) {
+    const fpi_blocks *blocks = &from->table->blocks;
+    if (is_float32_matrix(from)) {
+        const fpi_block *block = blocks->items;
+        const ptrdiff_t size = sizeof(float);
+        fpi_load(tile, place,
+                 &(fpi_matrix){(float *)(block->data + (ptrdiff_t)from->first_row * block->row_stride),
+                               block->row_stride / size, block->column_stride / size});
+        return;
+    }
+    const fpi_lines lines = fpi_tile_lines(tile, place);
+    loader self = {.tile = tile,
+                   .from = from,
+                   .to = {.floats = doubles == NULL ? lines.data : NULL,
+                          .doubles = doubles != NULL ? double_lines(tile, place, doubles) : NULL,
+                          .row_step = row_step(tile, place),
+                          .column_step = column_step(tile)}};
+    for (size_t i = 0; i < blocks->count; i++) {
+        if (tile->rows > 1 && i + COLUMNS_AHEAD < blocks->count) {
+            prefetch_column(&self, &blocks->items[i + COLUMNS_AHEAD], 0);
+        }
+        load_block(&self, &blocks->items[i]);
+        self.first_column += blocks->items[i].width;
+    }
+}
+
+void fpi_store_doubles(const fpi_tile *tile, const fpi_place *place, double *target) {
+    const float *source = fpi_tile_lines(tile, place).data;
+    const size_t across = column_step(tile);
+    for (size_t row = 0; row < tile->rows; row++, source += row_step(tile, place)) {
+        for (size_t i = 0; i < place->width; i++) {
+            *target++ = source[i * across];
+        }
+    }
+}

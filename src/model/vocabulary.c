@@ -1,0 +1,107 @@
+/* A hash table with linear probing, at most a quarter full so that probes seldom mispredict. */
+#include "model/vocabulary.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Codes must be exact in float32. */
+#define MAX_TEXTS ((size_t)1 << 24)
+
+static uint64_t mixed(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U; /* 2^64 over the golden ratio */
+    return hash ^ hash >> 32;
+}
+
+/* The last word overlaps the one before, which spares a loop over the bytes that are left. */
+static uint32_t hash_of(const char *text, size_t length) {
+    uint64_t hash = length;
+    uint32_t word = 0;
+    if (length < sizeof word) {
+        for (size_t i = 0; i < 3 && length > 0; i++) {
+            word = word << 8 | (unsigned char)text[i * (length - 1) / 2];
+        }
+    } else {
+        for (size_t i = 0; i + sizeof word < length; i += sizeof word) {
+            memcpy(&word, text + i, sizeof word);
+            hash = mixed(hash, word);
+        }
+        memcpy(&word, text + length - sizeof word, sizeof word);
+    }
+    return (uint32_t)mixed(hash, word);
+}
+
+/* The text's slot, or the free one where it belongs. */
+static fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char *text,
+                                    size_t length, uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        fpi_vocabulary_slot *slot = &vocabulary->slots[at & (vocabulary->slot_count - 1)];
+        if (slot->code_after == 0 ||
+            (slot->hash == hash && slot->length == length &&
+             (length == 0 ||
+              memcmp(vocabulary->texts.items[slot->code_after - 1], text, length) == 0))) {
+            return slot;
+        }
+    }
+}
+
+double fpi_vocabulary_find(const fpi_vocabulary *vocabulary, const char *text, size_t length) {
+    return vocabulary->slots != NULL && length <= FPI_MAX_TEXT_BYTES
+               ? (double)slot_of(vocabulary, text, length, hash_of(text, length))->code_after - 1
+               : FPI_UNKNOWN_TEXT;
+}
+
+static fp_status grow(fpi_vocabulary *vocabulary) {
+    fpi_vocabulary grown = *vocabulary;
+    grown.slot_count = fpi_max(2 * vocabulary->slot_count, 64);
+    grown.slots = fpi_allocate_zeroed(grown.slot_count, sizeof *grown.slots);
+    if (grown.slots == NULL) {
+        return FWDPROP_ERROR_MEMORY;
+    }
+    for (size_t i = 0; i < vocabulary->slot_count; i++) {
+        const fpi_vocabulary_slot slot = vocabulary->slots[i];
+        if (slot.code_after != 0) {
+            *slot_of(&grown, grown.texts.items[slot.code_after - 1], slot.length, slot.hash) = slot;
+        }
+    }
+    free(vocabulary->slots);
+    *vocabulary = grown;
+    return FWDPROP_OK;
+}
+
+fp_status fpi_vocabulary_add(fpi_vocabulary *vocabulary, const char *text, size_t length,
+                             double *code) {
+    if (length > FPI_MAX_TEXT_BYTES || vocabulary->texts.count == MAX_TEXTS) {
+        return FPI_FAIL(FWDPROP_ERROR_LIMIT,
+                        "the text is past the limit of %zu categories of %d bytes each", MAX_TEXTS,
+                        FPI_MAX_TEXT_BYTES);
+    }
+    if (4 * vocabulary->texts.count >= vocabulary->slot_count) {
+        FPI_TRY(grow(vocabulary));
+    }
+    const uint32_t hash = hash_of(text, length);
+    fpi_vocabulary_slot *slot = slot_of(vocabulary, text, length, hash);
+    if (slot->code_after == 0) {
+        FPI_TRY(fpi_names_append(&vocabulary->texts, text, length));
+        *slot = (fpi_vocabulary_slot){hash, (uint32_t)length, (uint32_t)vocabulary->texts.count};
+    }
+    *code = slot->code_after - 1;
+    return FWDPROP_OK;
+}
+
+fp_status fpi_vocabulary_copy(const fpi_vocabulary *vocabulary, fpi_vocabulary *empty) {
+    for (size_t i = 0; i < vocabulary->texts.count; i++) {
+        const char *text = vocabulary->texts.items[i];
+        FPI_TRY(fpi_vocabulary_add(empty, text, strlen(text), &(double){0}));
+    }
+    return FWDPROP_OK;
+}
+
+void fpi_vocabulary_clear(fpi_vocabulary *vocabulary) {
+    fpi_names_clear(&vocabulary->texts);
+    free(vocabulary->slots);
+    *vocabulary = (fpi_vocabulary){0};
+}

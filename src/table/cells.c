@@ -1,0 +1,151 @@
+#include "table/cells.h"
+
+#include "table/numbers.h"
+
+#include <math.h>
+
+static void set_text(fpi_cell *cell, const char *text, size_t length) {
+    cell->kind = FPI_CELL_TEXT;
+    cell->text = text;
+    cell->length = length;
+}
+
+/* Two's complement, in words of 32 bits. */
+static double read_decimal(const fpi_block *block, const char *at) {
+    double number = fpi_number_at(FWDPROP_INT32, at + block->length - sizeof(uint32_t));
+    for (size_t left = block->length - sizeof(uint32_t); left > 0; left -= sizeof(uint32_t)) {
+        number = number * 0x1p32 + fpi_number_at(FWDPROP_UINT32, at + left - sizeof(uint32_t));
+    }
+    return block->power_of_ten > 0 ? number / block->power_of_ten : number * -block->power_of_ten;
+}
+
+static size_t write_utf8(uint32_t code, char *target) {
+    const size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    target[0] = (char)(more == 0 ? code : code > 0x10ffff ? 0xff : 0xff80U >> more | code >> 6 * more);
+    for (size_t i = 1; i <= more; i++) {
+        target[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
+    }
+    return 1 + more;
+}
+
+static void read_padded_text(const fpi_block *block, const char *at, fpi_cell *cell) {
+    const size_t unit = block->type == FWDPROP_UINT8 ? 1 : sizeof(uint32_t);
+    size_t bytes = block->length * unit;
+    while (bytes >= sizeof(uint32_t) && memcmp(at + bytes - sizeof(uint32_t), "\0\0\0", 4) == 0) {
+        bytes -= sizeof(uint32_t);
+    }
+    while (unit == 1 && bytes > 0 && at[bytes - 1] == 0) {
+        bytes--;
+    }
+    size_t length = 0;
+    for (size_t i = 0; unit > 1 && i < bytes && length <= FPI_MAX_TEXT_BYTES; i += unit) {
+        uint32_t code = 0;
+        memcpy(&code, at + i, sizeof code);
+        length += write_utf8(code, cell->buffer + length);
+    }
+    set_text(cell, unit == 1 ? at : cell->buffer, unit == 1 ? bytes : length);
+}
+
+static void read_offset_text(const fpi_block *block, const char *at, fpi_cell *cell) {
+    const double start = fpi_number_at(block->type, at);
+    const double end = fpi_number_at(block->type, at + block->row_stride);
+    if (start >= 0 && start <= end && end <= (double)block->length) {
+        set_text(cell, (const char *)block->contents + (int64_t)start, (size_t)(int64_t)(end - start));
+    } else {
+        cell->kind = FPI_CELL_BROKEN;
+    }
+}
+
+/* Short text lies in its view. The list of buffers is followed by one of their sizes. */
+static void read_view_text(const fpi_block *block, const char *at, fpi_cell *cell) {
+    enum { LONGEST_INLINE = 12 };
+    struct {
+        int32_t length, prefix, buffer, offset;
+    } view;
+    memcpy(&view, at, sizeof view);
+    const char *const *buffers = block->contents;
+    if (view.length >= 0 && view.length <= LONGEST_INLINE) {
+        set_text(cell, at + sizeof view.length, (size_t)view.length);
+    } else if (view.length > 0 && view.buffer >= 0 && (size_t)view.buffer < block->length &&
+               view.offset >= 0 && buffers[view.buffer] != NULL &&
+               (double)view.offset + view.length <=
+                   fpi_number_at(FWDPROP_INT64,
+                                 buffers[block->length] + (size_t)view.buffer * sizeof(int64_t))) {
+        set_text(cell, buffers[view.buffer] + view.offset, (size_t)view.length);
+    } else {
+        cell->kind = FPI_CELL_BROKEN;
+    }
+}
+
+static void read_typed(const fpi_block *block, const char *at, fpi_cell *cell) {
+    if (block->type != FWDPROP_STRING) {
+        cell->number = fpi_number_at(block->type, at);
+        return;
+    }
+    const char *text = NULL;
+    memcpy((void *)&text, at, sizeof text);
+    if (text != NULL) {
+        set_text(cell, text, strlen(text));
+    }
+}
+
+static bool is_missing(const fpi_block *block, size_t row, size_t column) {
+    return (block->validity != NULL && !fpi_bit_at(block->validity, block->first_bit + row)) ||
+           (block->mask != NULL && block->mask[(ptrdiff_t)row * block->mask_row_stride +
+                                               (ptrdiff_t)column * block->mask_column_stride] != 0);
+}
+
+static const char *address_of(const fpi_block *block, size_t row, size_t column) {
+    return block->data + (ptrdiff_t)row * block->row_stride +
+           (ptrdiff_t)column * block->column_stride;
+}
+
+void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, size_t column,
+                   fpi_cell *cell) {
+    cell->kind = FPI_CELL_NUMBER;
+    cell->number = NAN;
+    for (; block->inner != 0 && !is_missing(block, row, column);
+         block = fpi_table_inner(table, block)) {
+        const fpi_block *inner = fpi_table_inner(table, block);
+        const bool is_list = block->form == FPI_FORM_LISTS;
+        double at = block->data != NULL ? fpi_number_at(block->type, address_of(block, row, column))
+                                        : (double)((block->first_bit + row) * block->length);
+        if (is_list) {
+            const size_t element = column / inner->width;
+            at += (double)element;
+        }
+        if (at < 0 || at >= (double)inner->rows) {
+            cell->kind = at < 0 && !is_list ? FPI_CELL_NUMBER : FPI_CELL_BROKEN;
+            return;
+        }
+        row = (size_t)(int64_t)at;
+        column = is_list ? column % inner->width : 0;
+    }
+    if (is_missing(block, row, column)) {
+        return;
+    }
+    const char *at = address_of(block, row, column);
+    switch (block->form) {
+    case FPI_FORM_TYPED:
+        read_typed(block, at, cell);
+        break;
+    case FPI_FORM_BITS:
+        cell->number = fpi_bit_at((const uint8_t *)block->data, block->first_bit + row);
+        break;
+    case FPI_FORM_DECIMALS:
+        cell->number = read_decimal(block, at);
+        break;
+    case FPI_FORM_PADDED_TEXT:
+        read_padded_text(block, at, cell);
+        break;
+    case FPI_FORM_OFFSET_TEXT:
+        read_offset_text(block, at, cell);
+        break;
+    case FPI_FORM_VIEW_TEXT:
+        read_view_text(block, at, cell);
+        break;
+    case FPI_FORM_LISTS: /* these have inner blocks */
+    case FPI_FORM_SPARSE:
+        break;
+    }
+}
