@@ -16,8 +16,8 @@ static void add_sparse_costs(fpi_policy *policy, const fpi_table_tile *from) {
     const fpi_block *block = from->table->blocks.items;
     const size_t vectors = fpi_divide_up(rest.sparse_product->target.width, policy->lanes);
     policy->cost[FPI_BY_ROW] = fpi_program_cost(&rest, FPI_BY_ROW, policy->lanes);
-    policy->cost[FPI_BY_ROW].per_row += (float)block->length / (float)block->rows * (float)vectors *
-                                        FPI_CYCLES_PER_SPARSE_VECTOR;
+    policy->cost[FPI_BY_ROW].per_row +=
+        (float)block->length / (float)block->rows * (float)vectors * FPI_CYCLES_PER_SPARSE_VECTOR;
     policy->shared_column_rows = 0;
 }
 
@@ -33,6 +33,17 @@ static void add_cell_costs(fpi_policy *policy, const fp_table *table) {
         fpi_min(policy->shared_column_rows, 2 * policy->block_lines * policy->threads);
 }
 
+/* A tile takes a run from each column, and a short run is mostly the wait for its start. */
+static void lengthen_column_tiles(fpi_policy *policy) {
+    const fpi_program *program = policy->program;
+    const size_t width =
+        program->scratch_width[FPI_BY_COLUMN] + 2 * program->float64_width[FPI_BY_COLUMN];
+    size_t *rows = &policy->tile_rows[FPI_FUSED][FPI_BY_COLUMN];
+    if (*rows > 0 && width <= FPI_HUGE_TILE / FPI_TABLE_TILE_ROWS) {
+        *rows = fpi_max(*rows, FPI_TABLE_TILE_ROWS);
+    }
+}
+
 fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *from, size_t rows,
                                 bool real_time) {
     fpi_policy adjusted = *policy;
@@ -40,6 +51,9 @@ fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *
         add_sparse_costs(&adjusted, from);
     } else {
         add_cell_costs(&adjusted, from->table);
+    }
+    if (!real_time && 2 * from->table->across_rows < from->table->width) {
+        lengthen_column_tiles(&adjusted);
     }
     return fpi_schedule_call(&adjusted, rows, real_time);
 }

@@ -12,7 +12,7 @@
 #define FPI_CYCLES_PER_STORE 1.0F      /* for each vector of a dense step's results */
 #define FPI_CYCLES_PER_PASS 2.0F       /* for each vector of another step's */
 #define FPI_CYCLES_PER_FUNCTION 6.0F   /* for each vector, of any activation but ReLU */
-#define FPI_CYCLES_TO_SEARCH 20.0F /* for each number that is encoded or interpolated */
+#define FPI_CYCLES_TO_SEARCH 20.0F     /* for each number that is encoded or interpolated */
 #define FPI_CYCLES_TO_TRANSPOSE 0.2F   /* by column, for each float in or out */
 #define FPI_CYCLES_TO_TRANSPOSE_WIDE 0.28F
 enum { FPI_WIDE_TRANSPOSE = 256 }; /* floats in and out, from which a tile outgrows the cache */
@@ -35,6 +35,7 @@ enum {
     FPI_COLUMN_TILE_ROWS = 512,
     FPI_WIDE_COLUMN_TILE_ROWS = 64,
     FPI_COLUMN_TILE_LEAST_ROWS = 16,
+    FPI_TABLE_TILE_ROWS = 128, /* from separate columns; the best for 40 and for 2,000 of them */
     FPI_BLAS_ROW_TILE_ROWS = 1024,
     FPI_BLAS_COLUMN_TILE_ROWS = 2048,
     FPI_BLAS_COLUMN_TILE_LEAST_PANELS = 4

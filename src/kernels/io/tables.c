@@ -10,6 +10,7 @@
 
 enum {
     RUN = 256,
+    BYTES_AHEAD = 1024,
     COLUMNS_AHEAD = 4, /* to fetch; a wide table has more streams than the CPU follows */
 };
 
@@ -71,13 +72,14 @@ static void read_numbers(const loader *self, run cells, double *numbers) {
     const fpi_block *block = cells.block;
     const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells.row);
     const ptrdiff_t column = (ptrdiff_t)cells.column;
-    fpi_convert_numbers(block->type, block->data + row * block->row_stride + column * block->column_stride,
-                        cells.goes_down ? block->row_stride : block->column_stride, cells.count,
-                        numbers);
+    fpi_convert_numbers(
+        block->type, block->data + row * block->row_stride + column * block->column_stride,
+        cells.goes_down ? block->row_stride : block->column_stride, cells.count, numbers);
     if (block->mask != NULL) {
         const uint8_t *mask =
             block->mask + row * block->mask_row_stride + column * block->mask_column_stride;
-        const ptrdiff_t stride = cells.goes_down ? block->mask_row_stride : block->mask_column_stride;
+        const ptrdiff_t stride =
+            cells.goes_down ? block->mask_row_stride : block->mask_column_stride;
         if (stride == 1) {
             blank(numbers, mask, 1, cells.count);
         } else {
@@ -127,7 +129,8 @@ INLINE void scatter(const destination *to, size_t at, size_t step, const double 
 
 static void load_run(const loader *self, run cells, bool is_plain) {
     const destination to = self->to;
-    const size_t at = cells.row * to.row_step + (self->first_column + cells.column) * to.column_step;
+    const size_t at =
+        cells.row * to.row_step + (self->first_column + cells.column) * to.column_step;
     const size_t step = cells.goes_down ? to.row_step : to.column_step;
     double buffer[RUN];
     double *numbers = to.doubles != NULL && step == 1 ? to.doubles + at : buffer;
@@ -143,19 +146,25 @@ static void load_run(const loader *self, run cells, bool is_plain) {
     }
 }
 
-/* The tile's part of a column that lies in one piece. */
-static void prefetch_column(const loader *self, const fpi_block *block, size_t column) {
-    const ptrdiff_t row = (ptrdiff_t)self->from->first_row;
-    if (block->row_stride <= 0 || block->row_stride > (ptrdiff_t)sizeof(double)) {
-        return;
-    }
-    const char *start = block->data + row * block->row_stride + (ptrdiff_t)column * block->column_stride;
-    for (size_t i = 0; i < self->tile->rows * (size_t)block->row_stride; i += FPI_CACHE_LINE) {
+/* The start of a run; the CPU fetches the rest by itself. These two are inline because GCC drops
+ * calls to a function that only prefetches. */
+INLINE void prefetch_run(const char *start, ptrdiff_t stride, size_t count) {
+    const size_t bytes = stride > 0 && stride <= FPI_CACHE_LINE ? count * (size_t)stride : 0;
+    for (size_t i = 0; i <= fpi_min(bytes, BYTES_AHEAD); i += FPI_CACHE_LINE) {
         FPI_PREFETCH(start + i);
     }
+}
+
+INLINE void prefetch_column(const loader *self, const fpi_block *block, ptrdiff_t column) {
+    const ptrdiff_t row = (ptrdiff_t)self->from->first_row;
+    if (block->data != NULL && !fpi_block_lies_by_row(block)) {
+        prefetch_run(block->data + row * block->row_stride + column * block->column_stride,
+                     block->row_stride, self->tile->rows);
+    }
     if (block->mask != NULL) {
-        FPI_PREFETCH(block->mask + row * block->mask_row_stride +
-                     (ptrdiff_t)column * block->mask_column_stride);
+        prefetch_run((const char *)block->mask + row * block->mask_row_stride +
+                         column * block->mask_column_stride,
+                     block->mask_row_stride, self->tile->rows);
     }
     if (block->validity != NULL) {
         FPI_PREFETCH(block->validity + (block->first_bit + (size_t)row) / 8);
@@ -168,12 +177,12 @@ static void load_block(const loader *self, const fpi_block *block) {
         fpi_block_is_plain(block) &&
         (is_text == NULL || memchr(is_text + self->first_column, true, block->width) == NULL);
     const size_t rows = self->tile->rows;
-    const bool goes_down = self->tile->layout == FPI_BY_COLUMN ||
-                           (rows > 1 && !fpi_block_lies_by_row(block));
+    const bool goes_down =
+        self->tile->layout == FPI_BY_COLUMN || (rows > 1 && !fpi_block_lies_by_row(block));
     const size_t length = goes_down ? rows : block->width;
     for (size_t line = 0; line < (goes_down ? block->width : rows); line++) {
         if (goes_down && line + COLUMNS_AHEAD < block->width) {
-            prefetch_column(self, block, line + COLUMNS_AHEAD);
+            prefetch_column(self, block, (ptrdiff_t)(line + COLUMNS_AHEAD));
         }
         for (size_t i = 0; i < length; i += RUN) {
             const run cells = {block, goes_down ? i : line, goes_down ? line : i,
@@ -198,9 +207,10 @@ void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_tabl
     if (is_float32_matrix(from)) {
         const fpi_block *block = blocks->items;
         const ptrdiff_t size = sizeof(float);
-        fpi_load(tile, place,
-                 &(fpi_matrix){(float *)(block->data + (ptrdiff_t)from->first_row * block->row_stride),
-                               block->row_stride / size, block->column_stride / size});
+        fpi_load(
+            tile, place,
+            &(fpi_matrix){(float *)(block->data + (ptrdiff_t)from->first_row * block->row_stride),
+                          block->row_stride / size, block->column_stride / size});
         return;
     }
     const fpi_lines lines = fpi_tile_lines(tile, place);

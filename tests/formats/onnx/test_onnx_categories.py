@@ -20,7 +20,9 @@ def saved(net, folder):
 def run_saved(model, feeds):
     types = {item.name: item.type.tensor_type.elem_type for item in model.graph.input}
     dtype = onnx.helper.tensor_dtype_to_np_dtype
-    return run_in_onnx_runtime(model, {key: feeds[key].astype(dtype(types[key])) for key in types})[0]
+    return run_in_onnx_runtime(model, {key: feeds[key].astype(dtype(types[key])) for key in types})[
+        0
+    ]
 
 
 def assert_survives(model, feeds, folder):
@@ -111,9 +113,21 @@ def test_float64_offsets_are_saved_so(tmp_path):
 @pytest.mark.parametrize(
     ("operator", "table", "labels"),
     [
-        ("LabelEncoder", {"keys_int64s": [2, 0], "values_strings": ["c", "a"]}, ["a", "_Unused", "c"]),
-        ("LabelEncoder", {"keys_int64s": [0, 1], "values_int64s": [2**60 + 1, 5]}, [2**60 + 1, 5, -1]),
-        ("CategoryMapper", {"cats_int64s": [0, 1, 2], "cats_strings": ["x", "y", "z"]}, ["x", "y", "z"]),
+        (
+            "LabelEncoder",
+            {"keys_int64s": [2, 0], "values_strings": ["c", "a"]},
+            ["a", "_Unused", "c"],
+        ),
+        (
+            "LabelEncoder",
+            {"keys_int64s": [0, 1], "values_int64s": [2**60 + 1, 5]},
+            [2**60 + 1, 5, -1],
+        ),
+        (
+            "CategoryMapper",
+            {"cats_int64s": [0, 1, 2], "cats_strings": ["x", "y", "z"]},
+            ["x", "y", "z"],
+        ),
     ],
 )
 def test_an_encoder_names_the_classes(operator, table, labels):

@@ -154,7 +154,9 @@ REFUSALS = {
     r"^Conv .*covers": lambda g, x: g.Conv(g.Unsqueeze(x, [1]), g.random(2, 1, 3)),
     r"^Conv .*padding": lambda g, x: g.Conv(g.Unsqueeze(x, [1]), g.random(2, 1, 4), pads=[1, 1]),
     r"^Pad .*also uses Conv$": padded_conv,
-    r"also uses Gather$": lambda g, x: g.Gather(g.random(9, 2), g.Cast(x, to=TensorProto.INT64)),
+    r"^Gather .*as an embedding does$": lambda g, x: g.Gather(
+        g.random(9, 2), g.Cast(x, to=TensorProto.INT64)
+    ),
     r"^LSTM [^.]*$": recurrent,
     r"^If ": branch,
     r"^RandomNormalLike ": lambda g, x: g.Add(x, g.RandomNormalLike(x)),
