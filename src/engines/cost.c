@@ -30,7 +30,7 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
             cost.per_row += (float)width * cycles_per_vector(instruction) / (float)lanes;
         }
         if (instruction->kind == FPI_STEP_LOOKUP && layout == FPI_BY_COLUMN) {
-            cost.per_row += (float)width * FPI_CYCLES_PER_TRANSPOSED_CELL;
+            cost.per_row += (float)width * FPI_CYCLES_TO_TRANSPOSE_WIDE;
         }
         if (instruction->mapping != NULL) {
             cost.per_row += (float)width * FPI_CYCLES_TO_SEARCH;

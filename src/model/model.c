@@ -14,7 +14,9 @@
 enum { MOST_PIECES = 8 };
 
 static size_t bias_count(const fpi_step *step) {
-    return step->kind == FPI_STEP_DENSE ? step->weights->matrices * step->weights->outputs : 0;
+    return step->kind == FPI_STEP_DENSE && step->weights != NULL
+               ? step->weights->matrices * step->weights->outputs
+               : 0;
 }
 
 /* Shared weights count for their first user, which is `value` or an earlier one. */
@@ -185,7 +187,7 @@ static fp_status append(fpi_model *model, const fpi_step *step) {
                      .activation = step->activation,
                      .width = step->width,
                      .epsilon = step->epsilon,
-.is_early = fpi_step_is_early(model, step)};
+                     .is_early = fpi_step_is_early(model, step)};
     fpi_step *steps = copy_arrays(step, &copy) ? fpi_grow(model->steps, &model->step_capacity,
                                                           model->step_count + 1, sizeof *steps)
                                                : NULL;

@@ -61,8 +61,8 @@ typedef struct {
     uint32_t *columns;               /* columns: (width) */
     float epsilon;                   /* layer_norm */
     fpi_whole_numbers whole_numbers; /* dense: found when the model is simplified */
-    fpi_mapping *mapping; /* encode and interpolate */
-    bool is_early;        /* these two are as model/float64.h has them */
+    fpi_mapping *mapping;            /* encode and interpolate */
+    bool is_early;                   /* these two are as model/float64.h has them */
     bool in_float64;
 } fpi_step;
 
@@ -132,8 +132,8 @@ static inline float fpi_operand_at(fpi_operand operand, size_t column) {
 }
 
 static inline double fpi_operand_double_at(fpi_operand operand, size_t column) {
-    return operand.doubles != NULL ? operand.doubles[operand.width == 1 ? 0 : column]
-                                   : fpi_operand_at(operand, column);
+    const float rounded = fpi_operand_at(operand, column);
+    return operand.doubles != NULL ? operand.doubles[operand.width == 1 ? 0 : column] : rounded;
 }
 
 /* Whether `operand` is a constant with `number` in every column. */

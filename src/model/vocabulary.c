@@ -68,7 +68,8 @@ static fp_status grow(fpi_vocabulary *vocabulary) {
         }
     }
     free(vocabulary->slots);
-    *vocabulary = grown;
+    vocabulary->slots = grown.slots;
+    vocabulary->slot_count = grown.slot_count;
     return FWDPROP_OK;
 }
 

@@ -115,7 +115,7 @@ TEST(ids_stay_apart_or_are_refused) {
     assert_int_equal(fp_network_column_kind(net, 0), FWDPROP_COLUMN_CATEGORY);
     assert_int_equal(fp_network_category_count(net, 0), 2);
     assert_true(fp_network_category_number(net, 0, 1) == 20240617);
-    float x[] = {20240616, 0};
+    float x[] = {20240616.0F, 0};
     fp_table *table = new_table(1);
     ASSERT_OK(fp_table_add_columns(table, FWDPROP_FLOAT32, x, 1, 0, 0));
     ASSERT_FAILS(run_table(net, table, 1, x + 1), FWDPROP_ERROR_ARGUMENT,

@@ -200,7 +200,7 @@ TEST(sparse_rows_give_what_dense_ones_do) {
 
 TEST(text_comes_in_every_form) {
     static const char bytes[5][24] = {"a", "é€😀", LONG_TEXT, "ab", ""};
-    static const char32_t wide[5][24] = {U"a", U"é€😀", U"" LONG_TEXT, U"ab", U""};
+    static const char32_t wide[5][24] = {U"a", U"é€😀", U"more than twelve bytes", U"ab", U""};
     const char *const *pointers = TEXTS("a", "é€😀", LONG_TEXT, "ab", NULL);
     fp_network *net = text_network();
     fp_table *table = new_table(5);

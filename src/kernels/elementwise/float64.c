@@ -16,7 +16,8 @@ typedef struct {
 
 static double_view view_of(const fpi_tile *tile, const fpi_place *place, double *doubles) {
     const operand_view view = view_operand(tile, place);
-    return (double_view){place->constant != NULL ? place->doubles : double_lines(tile, place, doubles),
+    return (double_view){place->constant != NULL ? place->doubles
+                                                 : double_lines(tile, place, doubles),
                          (size_t)view.stride, view.is_uniform_in_line};
 }
 
@@ -79,7 +80,7 @@ INLINE void combine_run(fpi_step_kind kind, const double *const operands[3], siz
 static void combine(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles) {
     const fpi_place *place = &instruction->target;
     const size_t arity = instruction->operand_count;
-    double_view views[3];
+    double_view views[3] = {0};
     for (size_t i = 0; i < arity; i++) {
         views[i] = view_of(tile, &instruction->operands[i], doubles);
     }
@@ -91,8 +92,8 @@ static void combine(const fpi_instruction *instruction, const fpi_tile *tile, do
             const size_t count = fpi_min(RUN, length - first);
             const double *operands[3];
             for (size_t i = 0; i < 3; i++) {
-                operands[i] = i < arity ? run_of(views[i], line, first, count, buffers[i])
-                                        : operands[0];
+                operands[i] =
+                    i < arity ? run_of(views[i], line, first, count, buffers[i]) : operands[0];
             }
             combine_run(instruction->kind, operands, count, target + first);
         }
@@ -116,7 +117,8 @@ static void copy_columns(const fpi_instruction *instruction, const fpi_tile *til
         return;
     }
     for (size_t i = 0; i < width; i++, target += tile->span) {
-        const double *source = run_of(view, columns != NULL ? columns[i] : i, 0, tile->rows, target);
+        const double *source =
+            run_of(view, columns != NULL ? columns[i] : i, 0, tile->rows, target);
         if (source != target) {
             memcpy(target, source, tile->rows * sizeof *target);
         }
@@ -131,7 +133,8 @@ void fpi_run_in_float64(const fpi_instruction *instruction, const fpi_tile *tile
     } else { /* a move, or the copy that an activation step starts with */
         for (size_t i = 0, at = 0; i < instruction->operand_count; i++) {
             const fpi_place *operand = &instruction->operands[i];
-            const size_t width = instruction->columns != NULL ? instruction->target.width : operand->width;
+            const size_t width =
+                instruction->columns != NULL ? instruction->target.width : operand->width;
             copy_columns(instruction, tile, doubles, operand, width, at);
             at += width;
         }

@@ -58,29 +58,60 @@ void fpi_move_columns(const fpi_instruction *instruction, const fpi_tile *tile) 
     }
 }
 
+/* `count` numbers of the entry, from its `first`. */
+INLINE void copy_entry(const fpi_layer *table, float index, size_t first, size_t count, float *to) {
+    const double entries = (double)table->depth;
+    const double at = index < 0 ? index + entries : index;
+    if (at >= 0 && at < entries && at == (double)(int64_t)at) {
+        copy_floats(to, table->weights + (size_t)(int64_t)at * table->neurons + first, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        to[i] = NAN;
+    }
+}
+
+/* Entries are gathered as the rows of a small matrix, which is then loaded as an input would be. */
+static void look_up_by_column(const fpi_instruction *instruction, const fpi_tile *tile,
+                              size_t group) {
+    enum { ROWS = 32, COLUMNS = 64 };
+    const fpi_layer *table = &instruction->layer;
+    const float *indices = fpi_tile_lines(tile, instruction->operands).data + group * tile->span;
+    float entries[ROWS * COLUMNS];
+    fpi_tile rows = *tile;
+    fpi_place columns = instruction->target;
+    for (size_t first = 0; first < table->neurons; first += COLUMNS) {
+        columns.offset[FPI_BY_COLUMN] =
+            instruction->target.offset[FPI_BY_COLUMN] + group * table->neurons + first;
+        columns.width = fpi_min(COLUMNS, table->neurons - first);
+        const fpi_matrix matrix = fpi_row_major(entries, columns.width);
+        for (size_t row = 0; row < tile->rows; row += ROWS) {
+            rows.scratch = tile->scratch + row;
+            rows.rows = fpi_min(ROWS, tile->rows - row);
+            for (size_t i = 0; i < rows.rows; i++) {
+                copy_entry(table, indices[row + i], first, columns.width,
+                           entries + i * columns.width);
+            }
+            fpi_load(&rows, &columns, &matrix);
+        }
+    }
+}
+
 void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile) {
     const fpi_layer *table = &instruction->layer;
-    const bool by_row = tile->layout == FPI_BY_ROW;
-    const fpi_lines indices = fpi_tile_lines(tile, instruction->operands);
-    const fpi_lines target = fpi_tile_lines(tile, &instruction->target);
-    const size_t step = by_row ? 1 : tile->span;
-    const double entries = (double)table->depth;
-    for (size_t row = 0; row < tile->rows; row++) {
-        const float *index = indices.data + row * (by_row ? (size_t)indices.stride : 1);
-        float *to = target.data + row * (by_row ? (size_t)target.stride : 1);
-        for (size_t group = 0; group < table->groups;
-             group++, index += step, to += table->neurons * step) {
-            const double at = *index < 0 ? *index + entries : *index;
-            const bool is_inside = at >= 0 && at < entries && at == (double)(int64_t)at;
-            const float *entry =
-                table->weights + (is_inside ? (size_t)(int64_t)at : 0) * table->neurons;
-            if (is_inside && by_row) {
-                copy_floats(to, entry, table->neurons);
-                continue;
-            }
-            for (size_t i = 0; i < table->neurons; i++) {
-                to[i * step] = is_inside ? entry[i] : NAN;
-            }
+    if (tile->layout != FPI_BY_ROW) {
+        for (size_t group = 0; group < table->groups; group++) {
+            look_up_by_column(instruction, tile, group);
+        }
+        return;
+    }
+    fpi_lines indices = fpi_tile_lines(tile, instruction->operands);
+    fpi_lines target = fpi_tile_lines(tile, &instruction->target);
+    for (size_t row = 0; row < tile->rows;
+         row++, indices.data += indices.stride, target.data += target.stride) {
+        for (size_t group = 0; group < table->groups; group++) {
+            copy_entry(table, indices.data[group], 0, table->neurons,
+                       target.data + group * table->neurons);
         }
     }
 }

@@ -1,4 +1,4 @@
-"""Categories, text and float64 columns: what loads, and what ONNX Runtime makes of it once saved."""
+"""Categories, text and float64 columns: what loads, and how ONNX Runtime runs it once saved."""
 
 import numpy as np
 import onnx
