@@ -1,7 +1,6 @@
 #include "model/mapping.h"
 
 #include "base/error.h"
-#include "base/float_range.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 
@@ -25,8 +24,10 @@ static fp_status allocate(size_t curves, size_t count, fpi_mapping **out) {
 }
 
 static fp_status check_result(double result) {
-    return fabs(result) > FLT_MAX ? fpi_float_refuse("the result of a category", result)
-                                  : FWDPROP_OK;
+    return fabs(result) > FLT_MAX
+               ? FPI_FAIL(FWDPROP_ERROR_UNSUPPORTED,
+                          "a category gives %g, which is not finite in float32", result)
+               : FWDPROP_OK;
 }
 
 static fp_status check_categories(fpi_categories given) {

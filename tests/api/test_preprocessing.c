@@ -110,6 +110,8 @@ TEST(ids_stay_apart_or_are_refused) {
                  "twice");
     ASSERT_FAILS(fp_builder_add_encoding(builder, DOUBLES(0x1p53), results, 1, NULL),
                  FWDPROP_ERROR_LIMIT, "2^53");
+    ASSERT_FAILS(fp_builder_add_encoding(builder, ids, results, 3, DOUBLES(INFINITY)),
+                 FWDPROP_ERROR_UNSUPPORTED, "not finite");
     ASSERT_OK(fp_builder_add_encoding(builder, ids, results, 3, DOUBLES(7)));
     fp_network *net = reloaded(build_on(builder, all_backends()), all_backends());
     assert_int_equal(fp_network_column_kind(net, 0), FWDPROP_COLUMN_CATEGORY);

@@ -79,8 +79,8 @@ INLINE void combine_run(fpi_step_kind kind, const double *const operands[3], siz
 
 static void combine(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles) {
     const fpi_place *place = &instruction->target;
-    const size_t arity = instruction->operand_count;
-    double_view views[3] = {0};
+    const size_t arity = fpi_min(instruction->operand_count, 3);
+    double_view views[3];
     for (size_t i = 0; i < arity; i++) {
         views[i] = view_of(tile, &instruction->operands[i], doubles);
     }
@@ -90,10 +90,9 @@ static void combine(const fpi_instruction *instruction, const fpi_tile *tile, do
     for (size_t line = 0; line < line_count(tile, place); line++) {
         for (size_t first = 0; first < length; first += RUN) {
             const size_t count = fpi_min(RUN, length - first);
-            const double *operands[3];
-            for (size_t i = 0; i < 3; i++) {
-                operands[i] =
-                    i < arity ? run_of(views[i], line, first, count, buffers[i]) : operands[0];
+            const double *operands[3] = {target, target, target}; /* for those that it lacks */
+            for (size_t i = 0; i < arity; i++) {
+                operands[i] = run_of(views[i], line, first, count, buffers[i]);
             }
             combine_run(instruction->kind, operands, count, target + first);
         }
