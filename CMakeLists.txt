@@ -8,9 +8,10 @@ project(fwdprop VERSION ${version} LANGUAGES C
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(FWDPROP_STATIC "Build a static library instead of a shared one" OFF)
+option(FWDPROP_BLAS "Include the blas engine, which needs OpenBLAS" ON)
 option(FWDPROP_BUILD_CLI "Build the command-line tool" ${is_top_level})
 option(FWDPROP_BUILD_EXAMPLES "Build the examples" ${is_top_level})
-option(FWDPROP_BUILD_BENCH "Build the benchmarks" ${is_top_level})
+option(FWDPROP_BUILD_BENCH "Build the benchmarks, which need FWDPROP_BLAS" ${is_top_level})
 option(FWDPROP_BUILD_TESTS "Build the tests, which need CMocka" OFF)
 option(FWDPROP_BUILD_PYTHON "Build the Python extension; pip turns this on" OFF)
 option(FWDPROP_INSTALL "Install the library, its headers and its package files" ON)
@@ -43,6 +44,12 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# The library's dependencies, as pkg-config names them.
+set(fwdprop_packages libprotobuf-c jansson)
+if(FWDPROP_BLAS)
+  list(PREPEND fwdprop_packages openblas)
+endif()
+
 add_subdirectory(src)
 
 if(FWDPROP_INSTALL)
@@ -57,7 +64,7 @@ endif()
 if(FWDPROP_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
-if(FWDPROP_BUILD_BENCH)
+if(FWDPROP_BUILD_BENCH AND FWDPROP_BLAS)
   add_subdirectory(bench)
 endif()
 if(FWDPROP_BUILD_TESTS)

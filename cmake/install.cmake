@@ -14,7 +14,7 @@ install(FILES ${PROJECT_BINARY_DIR}/fwdprop-config.cmake
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(FWDPROP_STATIC)
-  set(pc_requires "Requires: openblas libprotobuf-c jansson")
+  string(JOIN " " pc_requires Requires: ${fwdprop_packages})
   set(pc_libs " -pthread -lm")
 endif()
 configure_file(fwdprop.pc.in fwdprop.pc @ONLY)

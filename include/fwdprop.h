@@ -88,7 +88,7 @@ FWDPROP_API void fp_options_free(fp_options *options);
 FWDPROP_API fp_status fp_options_set_environment(fp_options *options, const char *const *entries,
                                                  size_t count);
 
-/* "auto" (the default), "blas" or "fused". */
+/* "auto" (the default), "blas" or "fused". A build with FWDPROP_BLAS=OFF refuses "blas". */
 FWDPROP_API fp_status fp_options_set_engine(fp_options *options, const char *engine);
 
 /* "float32" (the default), "int16" or "int8": how large dense layers multiply. Integers are faster

@@ -1,7 +1,7 @@
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
-pkg_check_modules(FWDPROP_DEPS REQUIRED IMPORTED_TARGET GLOBAL openblas libprotobuf-c jansson)
+pkg_check_modules(FWDPROP_DEPS REQUIRED IMPORTED_TARGET GLOBAL ${fwdprop_packages})
 
 # Tests link these objects to reach internal functions.
 add_library(fwdprop_objects OBJECT)
@@ -10,6 +10,11 @@ target_link_libraries(fwdprop_objects PUBLIC PkgConfig::FWDPROP_DEPS Threads::Th
 # Merging neighbouring fields into one vector load stalls on the scalar stores just before it.
 target_compile_options(fwdprop_objects PRIVATE -fno-tree-slp-vectorize)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c table/*.c engines/*.c api/*.c)
+if(FWDPROP_BLAS)
+  list(FILTER sources EXCLUDE REGEX "/no_openblas\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/(openblas|sgemm)\\.c$")
+endif()
 target_sources(fwdprop_objects PRIVATE ${sources})
 add_subdirectory(platform)
 add_subdirectory(formats)

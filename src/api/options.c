@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "engines/openblas.h"
 #include "engines/precision.h"
 #include "model/classes.h"
 
@@ -34,6 +35,7 @@ fp_status fp_options_set_engine(fp_options *options, const char *engine) {
     FPI_REQUIRE_POINTER(engine);
     for (size_t i = 0; i < FPI_COUNT_OF(names); i++) {
         if (strcmp(engine, names[i]) == 0) {
+            FPI_TRY(i == FPI_ONLY_BLAS ? fpi_openblas_require() : FWDPROP_OK);
             options->engine = (fpi_engine_choice)i;
             options->has_engine = true;
             return FWDPROP_OK;

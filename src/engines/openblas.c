@@ -18,6 +18,8 @@ static const thread_thresholds USUAL = {262144, 460799};
 /* Those of V2. V1's are a little higher, and other cores may get their own. */
 static const thread_thresholds NEOVERSE = {124999, 24963};
 
+fp_status fpi_openblas_require(void) { return FWDPROP_OK; }
+
 /* The case of a name depends on how OpenBLAS was built. */
 static bool is_core(const char *name) {
     return strncasecmp(openblas_get_corename(), name, strlen(name)) == 0;

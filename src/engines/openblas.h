@@ -4,6 +4,11 @@
 
 #include "kernels/kernels.h"
 
+#include <fwdprop.h>
+
+/* Fails in a build without OpenBLAS. */
+fp_status fpi_openblas_require(void);
+
 /* Whether the host has left OpenBLAS to one thread, so that a large product need not be cut up. */
 bool fpi_openblas_takes_whole_products(void);
 

@@ -19,12 +19,13 @@ static int clear_environment(void **state) {
 }
 
 TEST(setters_win_over_the_environment) {
-    setenv("FWDPROP_ENGINE", "blas", 1);
+    const char *engine = HAS_BLAS ? "blas" : "fused";
+    setenv("FWDPROP_ENGINE", engine, 1);
     setenv("FWDPROP_THREADS", "3", 1);
     setenv("FWDPROP_ISA", "portable", 1);
     fp_network *net = NULL;
     ASSERT_OK(build_with(NULL, &net));
-    assert_string_equal(fp_network_engine(net, 1), "blas");
+    assert_string_equal(fp_network_engine(net, 1), engine);
     assert_string_equal(fp_network_isa(net), "portable");
     assert_int_equal(fp_network_threads(net, 1), 1);
     assert_int_equal(fp_network_threads(net, 1000000), 3);

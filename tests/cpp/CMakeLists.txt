@@ -2,6 +2,7 @@ enable_language(CXX)
 
 add_executable(test_cpp_wrapper test_wrapper.cpp)
 target_link_libraries(test_cpp_wrapper PRIVATE fwdprop::fwdprop PkgConfig::CMOCKA)
+target_compile_definitions(test_cpp_wrapper PRIVATE HAS_BLAS=$<BOOL:${FWDPROP_BLAS}>)
 add_test(NAME cpp_wrapper COMMAND test_cpp_wrapper)
 
 # The example is compiled from the page itself.

@@ -75,8 +75,9 @@ void predicts_after_a_round_trip(void **) {
 }
 
 void applies_options(void **) {
-    const Network net = classifier(Options().engine("blas").threads(1).isa("portable"));
-    assert_string_equal(fp_network_engine(net.get(), 1), "blas");
+    const char *engine = HAS_BLAS ? "blas" : "fused";
+    const Network net = classifier(Options().engine(engine).threads(1).isa("portable"));
+    assert_string_equal(fp_network_engine(net.get(), 1), engine);
     assert_string_equal(fp_network_isa(net.get()), "portable");
     const Network other = classifier(Options().environment({"FWDPROP_ISA=portable"}));
     assert_string_equal(fp_network_isa(other.get()), "portable");

@@ -10,6 +10,10 @@ if(NOT CMAKE_C_FLAGS MATCHES "sanitize=thread" AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(test_failures PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+if(NOT FWDPROP_BLAS AND NOT CMAKE_C_FLAGS MATCHES "sanitize=" AND NOT CMAKE_CROSSCOMPILING)
+  fwdprop_add_test(lean)
+endif()
+
 if(NOT FWDPROP_STATIC)
   add_executable(test_unloading test_unloading.c)
   target_link_libraries(test_unloading PRIVATE fwdprop_test_support ${CMAKE_DL_LIBS})

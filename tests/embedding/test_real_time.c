@@ -77,8 +77,8 @@ TEST(workspace_calls_are_clean_whatever_threads_are_allowed) {
 }
 
 TEST(the_check_catches_the_blas_engine) {
-    if (IS_SANITIZED) {
-        skip(); /* locks are not counted */
+    if (!HAS_BLAS || IS_SANITIZED) {
+        skip(); /* under a sanitizer, locks are not counted */
     }
     const int status = verdict_on(&(backend){"blas", "auto", 1}, (size_t[]){3, 20, 5});
     assert_true(WIFSIGNALED(status) ? WTERMSIG(status) == SIGSYS

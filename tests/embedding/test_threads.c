@@ -83,7 +83,7 @@ TEST(callers_share_a_network) {
 
 TEST(more_callers_than_openblas_has_buffers) {
     const unsigned count = test_stride() > 1 ? 40 : 700;
-    fp_network *net = ones_network(&(backend){"blas", "auto", 1}, 1);
+    fp_network *net = ones_network(&(backend){HAS_BLAS ? "blas" : "fused", "auto", 1}, 1);
     crowd callers = {.net = net, .rows = test_stride() > 1 ? 8 : 200, .calls = 2};
     join_crowd(&callers, start_crowd(&callers, count), count);
     fp_network_free(net);

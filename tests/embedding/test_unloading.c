@@ -36,7 +36,7 @@ static void run_as_plug_in(const char *engine) {
 TEST(closing_is_safe_while_workers_still_spin) {
     assert_null(dlsym(RTLD_DEFAULT, "fp_forward"));
     for (int i = 0; i < 6; i++) {
-        run_as_plug_in(i % 2 == 0 ? "fused" : "blas");
+        run_as_plug_in(HAS_BLAS && i % 2 == 1 ? "blas" : "fused");
         usleep(1000);
     }
     const pid_t child = fork();

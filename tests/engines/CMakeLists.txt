@@ -1,4 +1,6 @@
 fwdprop_add_test(properties INTERNAL SOURCES random_graph.c)
-fwdprop_add_test(openblas INTERNAL)
+if(FWDPROP_BLAS)
+  fwdprop_add_test(openblas INTERNAL)
+endif()
 fwdprop_add_test(precision INTERNAL SOURCES random_graph.c)
 fwdprop_add_test(schedule INTERNAL)

@@ -268,9 +268,11 @@ TEST(small_layers_stay_float32_and_blas_refuses) {
     }
     assert_string_equal(fp_network_engine(net, 100000), "fused");
     fp_network_free(net);
-    ASSERT_OK(fp_options_set_engine(options, "blas"));
-    ASSERT_FAILS(fp_builder_build(builder, options, &net), FWDPROP_ERROR_ARGUMENT,
-                 "blas engine has no int8");
+    if (HAS_BLAS) {
+        ASSERT_OK(fp_options_set_engine(options, "blas"));
+        ASSERT_FAILS(fp_builder_build(builder, options, &net), FWDPROP_ERROR_ARGUMENT,
+                     "blas engine has no int8");
+    }
     fp_options_free(options);
     fp_builder_free(builder);
 }

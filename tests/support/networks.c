@@ -12,7 +12,9 @@ const backend *all_backends(void) {
         for (size_t i = 0; i < COUNT_OF(units); i++) {
             if (fp_options_set_isa(options, units[i]) == FWDPROP_OK) {
                 backends[count++] = (backend){"fused", units[i], 1};
-                backends[count++] = (backend){"blas", units[i], 1};
+                if (HAS_BLAS) {
+                    backends[count++] = (backend){"blas", units[i], 1};
+                }
             }
         }
         fp_options_free(options);

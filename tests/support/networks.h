@@ -11,7 +11,7 @@ typedef struct {
     size_t threads;
 } backend;
 
-/* Both engines on each vector unit that this machine has, with one thread; then a zeroed entry. */
+/* Each engine on each vector unit that this machine has, with one thread; then a zeroed entry. */
 const backend *all_backends(void);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a variable

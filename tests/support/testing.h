@@ -19,6 +19,11 @@
 #define IS_SANITIZED 0
 #endif
 
+/* The build defines this as 0 without OpenBLAS. */
+#ifndef HAS_BLAS
+#define HAS_BLAS 1
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define FLOATS(...) ((const float[]){__VA_ARGS__})
