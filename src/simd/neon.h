@@ -23,9 +23,15 @@ INLINE unsigned v_mask_bits(vmask mask) { return vaddvq_u32(mask & (vmask){1, 2,
 INLINE vfloat v_at_least(vfloat a, float bound) { return vmaxq_f32(a, v_splat(bound)); }
 INLINE vfloat v_at_most(vfloat a, float bound) { return vminq_f32(a, v_splat(bound)); }
 
-/* Not FMAX and FMIN, which treat NaN and signed zeros otherwise than x86 does. */
-INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(v_less(b, a), a, b); }
-INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(v_less(a, b), a, b); }
+INLINE vmask concealed(vmask mask) {
+    __asm__("" : "+w"(mask));
+    return mask;
+}
+
+/* Not FMAX and FMIN, which treat NaN and signed zeros otherwise than x86 does. Clang would turn
+ * these into them, if it saw the comparison. */
+INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(concealed(v_less(b, a)), a, b); }
+INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(concealed(v_less(a, b)), a, b); }
 
 INLINE vfloat v_exchange(vfloat a, int distance) {
     return distance == 2 ? vextq_f32(a, a, 2) : vrev64q_f32(a);
