@@ -30,6 +30,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<BOOL:${FWDPROP_WERROR}>:-Werror>)
+# Clang would object to sizes from an enum in floating-point sums, and to loops that stay rolled.
+add_compile_options("$<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion;-Wno-pass-failed>")
 # A parent project that names no build type still gets fast kernels.
 add_compile_options($<$<CONFIG:>:-O3>)
 include(cmake/float_flags.cmake)

@@ -1,7 +1,11 @@
 # Results must not depend on the flags of a parent project, CFLAGS or a distribution. These come
 # after theirs and undo them; src/platform/compiler.h stops the build where that fails. SHELL: keeps
 # CMake from dropping a flag that the parent has too.
-set(no_fast_math "-fno-fast-math -fno-unsafe-math-optimizations")
+set(no_fast_math -fno-fast-math)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # Clang does not need this, and takes it as a demand for strict exceptions, which Arm lacks.
+  string(APPEND no_fast_math " -fno-unsafe-math-optimizations")
+endif()
 
 # Only explicit FMA. Clang warns unless that is said before the rest, and may forget it unless after.
 add_compile_options("SHELL:-ffp-contract=off ${no_fast_math} -ffp-contract=off")

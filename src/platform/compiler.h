@@ -20,7 +20,12 @@
 #define FPI_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FPI_NEVER_INLINE __attribute__((noinline))
 #define FPI_COLD __attribute__((cold))
-#define FPI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#if defined(__clang__)
+#define FPI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+#else
+/* To MinGW, plain `printf` means Microsoft's. */
+#define FPI_PRINTF(index) __attribute__((format(gnu_printf, index, (index) + 1)))
+#endif
 #define FPI_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define FPI_RETURNS_NONNULL __attribute__((returns_nonnull))
 /* For a function whose calls are all to be inlined into it. */
@@ -41,6 +46,9 @@
 #define FPI_ROLLED _Pragma("GCC unroll 1")
 #if defined(FPI_SANITIZED)
 #define FPI_UNROLLED /* instrumenting the unrolled kernels takes minutes */
+#elif defined(__clang__)
+/* Given a count, Clang unrolls before inlining, and then leaves the kernels' sums in memory. */
+#define FPI_UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define FPI_UNROLLED _Pragma("GCC unroll 16")
 #endif
