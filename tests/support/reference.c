@@ -1,5 +1,7 @@
 #include "support/reference.h"
 
+#include "platform/trigonometry.h"
+
 #include "support/testing.h"
 
 #include <math.h>
@@ -61,9 +63,9 @@ double reference_function(fpi_activation activation, double x) {
     case FPI_ABS:
         return fabs(x);
     case FPI_SIN:
-        return sin(x);
+        return fpi_sin(x);
     case FPI_COS:
-        return cos(x);
+        return fpi_cos(x);
     case FPI_SIGN:
         return x > 0 ? 1 : x < 0 ? -1 : x;
     case FPI_FLOOR:

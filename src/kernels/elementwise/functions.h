@@ -7,6 +7,7 @@
 #define FPI_KERNELS_ELEMENTWISE_FUNCTIONS_H
 
 #include "base/sizes.h"
+#include "platform/trigonometry.h"
 #include "simd/simd.h"
 
 #include <float.h>
@@ -220,7 +221,7 @@ INLINE vfloat v_sinusoid(vfloat x, bool is_cosine) {
     if (FPI_UNLIKELY(v_any(v_less(v_splat(largest_reduced), v_abs(x))))) {
         for (int lane = 0; lane < LANES; lane++) {
             if (fabsf(x[lane]) > largest_reduced && isfinite(x[lane])) {
-                result[lane] = (float)(is_cosine ? cos((double)x[lane]) : sin((double)x[lane]));
+                result[lane] = (float)(is_cosine ? fpi_cos(x[lane]) : fpi_sin(x[lane]));
             }
         }
     }
