@@ -6,6 +6,7 @@
  * - A call that can fail returns an fp_status, and fp_last_error() names the cause. On failure
  *   `*out` is set to NULL. The library never prints or aborts.
  * - Arrays and strings that are passed in are read or copied during the call, never kept.
+ * - On Windows, paths are UTF-8.
  * - Pointers returned by fp_network_* getters live as long as the network. Given a NULL network
  *   or an index out of range, a getter returns 0 or NULL. The *_free functions accept NULL.
  * - An fp_network is immutable: any number of threads may use it at once. Options, builders and
@@ -21,7 +22,7 @@
 #define FWDPROP_VERSION_MINOR 2
 #define FWDPROP_VERSION_PATCH 0
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define FWDPROP_API __attribute__((visibility("default")))
 #else
 #define FWDPROP_API

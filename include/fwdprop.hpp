@@ -83,6 +83,12 @@ inline std::size_t row_count(const char *name, std::size_t size, std::size_t wid
     return size / width;
 }
 
+/* Elsewhere than on Windows, these are the path's own bytes. */
+inline std::string utf8(const std::filesystem::path &path) {
+    const auto text = path.u8string();
+    return {text.begin(), text.end()};
+}
+
 } // namespace detail
 
 class Options {
@@ -149,7 +155,8 @@ public:
     explicit Network(fp_network *net) : handle_(net, fp_network_free) {}
 
     static Network load(const std::filesystem::path &path, const Options &options = Options()) {
-        return Network(detail::create<fp_network>(fp_network_load, path.c_str(), options.get()));
+        return Network(
+            detail::create<fp_network>(fp_network_load, detail::utf8(path).c_str(), options.get()));
     }
     static Network load_memory(const void *data, std::size_t size,
                                const Options &options = Options()) {
@@ -158,7 +165,7 @@ public:
     }
 
     void save(const std::filesystem::path &path) const {
-        check(fp_network_save(get(), path.c_str()));
+        check(fp_network_save(get(), detail::utf8(path).c_str()));
     }
     std::vector<std::byte> save_memory() const {
         void *data = nullptr;

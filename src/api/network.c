@@ -66,7 +66,7 @@ fp_status fpi_network_create(fpi_model_maker *make, const void *source, const fp
     if (net == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
-    const fenv_t modes = fpi_standard_modes_enter();
+    const fpi_host_modes modes = fpi_standard_modes_enter();
     const fp_status status = prepare(net, make, source, options);
     fpi_standard_modes_leave(&modes);
     if (status == FWDPROP_OK) {

@@ -66,5 +66,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
                               COMPILE_DEFINITIONS FPI_HAS_ARM_UNITS)
   add_vector_unit(neon)
   add_integer_kernel(neon neon 0)
-  add_integer_kernel(neon neon_bytes FPI_CPU_NEON_DOT -march=armv8.2-a+dotprod)
+  # Compilers for macOS assume the dot product already.
+  add_integer_kernel(neon neon_bytes FPI_CPU_NEON_DOT
+                     $<$<NOT:$<PLATFORM_ID:Darwin>>:-march=armv8.2-a+dotprod>)
 endif()

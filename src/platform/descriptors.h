@@ -26,6 +26,11 @@ void fpi_descriptor_close(int descriptor);
 /* A buffered stream that writes to the file. Closing it leaves `descriptor` open. */
 int fpi_descriptor_stream(int descriptor, FILE **out);
 
+/* For one system call. macOS refuses 2 GiB, and Windows counts in 32 bits. */
+static inline uint32_t fpi_transfer_size(size_t size) {
+    return size < 1U << 30 ? (uint32_t)size : 1U << 30;
+}
+
 /* Waits for at least one byte. `*count` is 0 at the end. */
 int fpi_descriptor_read(int descriptor, void *out, size_t size, size_t *count);
 /* `*count` is less than `size` only at the end. */

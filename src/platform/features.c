@@ -44,6 +44,11 @@ unsigned fpi_cpu_features(void) {
     return FPI_CPU_NEON | ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? FPI_CPU_NEON_DOT : 0U);
 }
 
+#elif defined(__aarch64__) && defined(__APPLE__)
+
+/* Every Mac with an Arm CPU has both. */
+unsigned fpi_cpu_features(void) { return FPI_CPU_NEON | FPI_CPU_NEON_DOT; }
+
 #else
 
 unsigned fpi_cpu_features(void) { return 0; }

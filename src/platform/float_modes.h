@@ -7,15 +7,29 @@
 #include <fenv.h>
 #include <stdint.h>
 
+typedef struct {
+    fenv_t standard;
+    uint32_t vector; /* on x86-64 Windows, where MinGW's fesetenv leaves that register alone */
+} fpi_host_modes;
+
+static inline void fpi_standard_modes_leave(const fpi_host_modes *saved) {
+    (void)fesetenv(&saved->standard);
+#if defined(__MINGW64__) && defined(__x86_64__)
+    __builtin_ia32_ldmxcsr(saved->vector);
+#endif
+}
+
 /* For work at load time: C's default modes, which keep subnormals, whatever the host has set. */
-static inline fenv_t fpi_standard_modes_enter(void) {
-    fenv_t saved;
-    (void)fegetenv(&saved);
+static inline fpi_host_modes fpi_standard_modes_enter(void) {
+    fpi_host_modes saved = {0};
+    (void)fegetenv(&saved.standard);
+#if defined(__MINGW64__) && defined(__x86_64__)
+    saved.vector = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(0x1f80);
+#endif
     (void)fesetenv(FE_DFL_ENV);
     return saved;
 }
-
-static inline void fpi_standard_modes_leave(const fenv_t *saved) { (void)fesetenv(saved); }
 
 #if defined(__x86_64__)
 
@@ -60,7 +74,7 @@ static inline void fpi_float_modes_enter(fpi_float_modes *saved) {
 #else
 
 /* Standard C has no way to flush subnormals. */
-typedef fenv_t fpi_float_modes;
+typedef fpi_host_modes fpi_float_modes;
 
 static inline void fpi_float_modes_leave(const fpi_float_modes *saved) {
     fpi_standard_modes_leave(saved);

@@ -1,4 +1,5 @@
-/* The names of files. Functions that return an int give an errno value, or 0. */
+/* The names of files, in UTF-8 on Windows. Functions that return an int give an errno value, or 0.
+ */
 #ifndef FPI_PLATFORM_PATHS_H
 #define FPI_PLATFORM_PATHS_H
 
@@ -6,10 +7,18 @@
 
 enum { FPI_PATH_SIZE = 4096 };
 
+/* The characters that end a folder's name. */
+extern const char fpi_path_separators[];
+
+bool fpi_path_is_absolute(const char *path);
+
+/* Writes the path of a file that exists, absolute and free of links. */
+int fpi_path_resolve(const char *path, char out[FPI_PATH_SIZE]);
+
 /* Writes `name` as seen from the folder of `path`. `out` may be `path`. */
 int fpi_path_beside(const char *path, const char *name, char out[FPI_PATH_SIZE]);
 
-/* The same for a file that exists, but absolute and free of links. */
+/* The same, resolved. */
 int fpi_path_resolve_beside(const char *path, const char *name, char out[FPI_PATH_SIZE]);
 
 /* Both are resolved. */

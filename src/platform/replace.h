@@ -9,6 +9,8 @@
 
 #include <stdatomic.h>
 
+#define FPI_NO_TEMPORARY "can't make a file in its folder: "
+
 typedef struct {
     int descriptor;            /* to write to */
     atomic_bool has_temporary; /* false if the bytes go straight to their place */
@@ -17,9 +19,9 @@ typedef struct {
     char target[FPI_PATH_SIZE];
 } fpi_replacement;
 
-/* A symbolic link is followed, and an existing file keeps its owner and its rights. What can't be
- * replaced is opened in the mode `direct`: a device, a pipe, or a file that is named by its
- * descriptor, as in /dev/fd/3. fpi_replacement_close is due even after a failure. */
+/* A symbolic link is followed, and an existing file keeps its rights and, but on Windows, its
+ * owner. What can't be replaced is opened in the mode `direct`: a device, a pipe, or a file that is
+ * named by its descriptor, as in /dev/fd/3. fpi_replacement_close is due even after a failure. */
 int fpi_replacement_open(fpi_replacement *file, const char *path, fpi_open_mode direct);
 
 /* The old content goes only once the new is on the disk. */

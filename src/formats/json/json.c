@@ -244,7 +244,7 @@ static fp_status read_labels(fpi_model *model, const json_t *labels) {
                             i + 1);
         }
         char digits[24];
-        (void)snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(label));
+        (void)snprintf(digits, sizeof digits, "%lld", json_integer_value(label));
         const char *text = are_integers ? digits : json_string_value(label);
         FPI_TRY(fpi_names_append(&model->classes.labels, text, strlen(text)));
     }

@@ -20,23 +20,6 @@ int fpi_descriptor_duplicate(int descriptor, int *out) {
     return *out < 0 ? errno : 0;
 }
 
-void fpi_descriptor_close(int descriptor) {
-    if (descriptor >= 0) {
-        (void)close(descriptor);
-    }
-}
-
-int fpi_descriptor_stream(int descriptor, FILE **out) {
-    int copy = -1;
-    *out = fpi_descriptor_duplicate(descriptor, &copy) == 0 ? fdopen(copy, "wb") : NULL;
-    if (*out != NULL) {
-        return 0;
-    }
-    const int error = errno;
-    fpi_descriptor_close(copy);
-    return error;
-}
-
 static int wait_for(int descriptor, short event, int milliseconds) {
     return poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, milliseconds);
 }
@@ -48,7 +31,7 @@ static bool can_retry(int descriptor, short event) {
 
 int fpi_descriptor_read(int descriptor, void *out, size_t size, size_t *count) {
     ssize_t result = 0;
-    while ((result = read(descriptor, out, size)) < 0) {
+    while ((result = read(descriptor, out, fpi_transfer_size(size))) < 0) {
         if (!can_retry(descriptor, POLLIN)) {
             return errno;
         }
@@ -60,7 +43,8 @@ int fpi_descriptor_read(int descriptor, void *out, size_t size, size_t *count) {
 int fpi_descriptor_read_at(int descriptor, uint64_t offset, void *out, size_t size, size_t *count) {
     *count = 0;
     for (ssize_t result = -1; *count < size && result != 0;) {
-        result = pread(descriptor, (char *)out + *count, size - *count, (off_t)(offset + *count));
+        result = pread(descriptor, (char *)out + *count, fpi_transfer_size(size - *count),
+                       (off_t)(offset + *count));
         if (result < 0 && !can_retry(descriptor, POLLIN)) {
             return errno;
         }
@@ -71,7 +55,8 @@ int fpi_descriptor_read_at(int descriptor, uint64_t offset, void *out, size_t si
 
 int fpi_descriptor_write(int descriptor, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ssize_t result = write(descriptor, (const char *)data + done, size - done);
+        const ssize_t result =
+            write(descriptor, (const char *)data + done, fpi_transfer_size(size - done));
         if (result < 0 && !can_retry(descriptor, POLLOUT)) {
             return errno;
         }
@@ -100,7 +85,8 @@ static int describe(int result, const struct stat *status, fpi_file_info *out) {
                                : S_ISFIFO(status->st_mode) ? FPI_PIPE
                                : S_ISDIR(status->st_mode)  ? FPI_FOLDER
                                                            : FPI_DEVICE;
-    *out = (fpi_file_info){kind, (uint64_t)status->st_size, status->st_dev, status->st_ino};
+    *out =
+        (fpi_file_info){kind, (uint64_t)status->st_size, (uint64_t)status->st_dev, status->st_ino};
     return 0;
 }
 

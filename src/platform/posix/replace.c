@@ -48,7 +48,7 @@ static int create_temporary(fpi_replacement *file, mode_t mode) {
         }
     }
     file->has_temporary = error == 0;
-    file->obstacle = error == 0 ? "" : "can't make a file in its folder: ";
+    file->obstacle = error == 0 ? "" : FPI_NO_TEMPORARY;
     return error;
 }
 
