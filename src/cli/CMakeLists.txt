@@ -16,11 +16,11 @@ target_include_directories(fwdprop_cli_core SYSTEM PUBLIC ${FWDPROP_CSV_INCLUDE}
                                                    PRIVATE ${FWDPROP_FAST_FLOAT_INCLUDE})
 target_link_libraries(fwdprop_cli_core PUBLIC fwdprop::fwdprop fwdprop_platform ${FWDPROP_CSV_LIBRARY} m)
 
-add_executable(fwdprop_cli main.c)
+add_executable(fwdprop_cli main.c ${fwdprop_program_resources})
 target_link_libraries(fwdprop_cli PRIVATE fwdprop_cli_core)
 set_target_properties(fwdprop_cli PROPERTIES OUTPUT_NAME fwdprop
                                              RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(NOT FWDPROP_STATIC)
+if(fwdprop_origin AND NOT FWDPROP_STATIC)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(fwdprop_cli PROPERTIES INSTALL_RPATH ${fwdprop_origin}/${bin_to_lib})
 endif()
