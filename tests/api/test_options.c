@@ -1,7 +1,6 @@
 /* Options, the environment, and the choices that follow from them. */
 #include "support/networks.h"
 
-#include <sched.h>
 #include <stdio.h>
 
 static fp_status build_with(const fp_options *options, fp_network **net) {
@@ -69,15 +68,10 @@ TEST(openmps_variable_caps_the_default_threads_alone) {
 }
 
 TEST(default_threads_follow_the_affinity_mask) {
-    cpu_set_t before;
-    cpu_set_t one;
-    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    confine_to_one_cpu();
     fp_network *net = NULL;
     ASSERT_OK(build_with(NULL, &net));
-    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+    end_confinement();
     assert_int_equal(fp_network_threads(net, 1000000), 1);
     fp_network_free(net);
 }

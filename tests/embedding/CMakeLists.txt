@@ -2,7 +2,7 @@ fwdprop_add_test(hard_cases SOURCES tiny_onnx.c)
 fwdprop_add_test(threads)
 
 # These replace malloc and its kin, or filter system calls, which TSan and emulators don't allow.
-if(NOT CMAKE_C_FLAGS MATCHES "sanitize=thread" AND NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_C_FLAGS MATCHES "sanitize=thread" AND NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
   fwdprop_add_test(real_time SOURCES hooks.c)
   fwdprop_add_test(failures SOURCES hooks.c)
   set_tests_properties(real_time failures PROPERTIES LABELS native)
@@ -10,11 +10,11 @@ if(NOT CMAKE_C_FLAGS MATCHES "sanitize=thread" AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(test_failures PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
-if(NOT FWDPROP_BLAS AND NOT CMAKE_C_FLAGS MATCHES "sanitize=" AND NOT CMAKE_CROSSCOMPILING)
+if(NOT FWDPROP_BLAS AND NOT CMAKE_C_FLAGS MATCHES "sanitize=" AND NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
   fwdprop_add_test(lean)
 endif()
 
-if(NOT FWDPROP_STATIC)
+if(NOT FWDPROP_STATIC AND NOT WIN32)
   add_executable(test_unloading test_unloading.c)
   target_link_libraries(test_unloading PRIVATE fwdprop_test_support ${CMAKE_DL_LIBS})
   target_compile_definitions(test_unloading PRIVATE LIBRARY_PATH="$<TARGET_FILE:fwdprop>")

@@ -6,8 +6,6 @@
 #include <float.h>
 #include <locale.h>
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* Checks the rows as given and repeated into a large batch, which takes other kernels. Frees `net`.
  */
@@ -119,7 +117,7 @@ static bool flushes(void) {
 }
 
 TEST(the_hosts_traps_and_modes_are_respected) {
-    enum { TRAPS = FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO, ROWS = 3001 };
+    enum { ROWS = 3001 };
     const char *const activations[] = {"sigmoid", "gelu_tanh", "softplus", "log_softmax",
                                        "l2_normalize"};
     random_source random = {1};
@@ -135,14 +133,14 @@ TEST(the_hosts_traps_and_modes_are_respected) {
                 float *expected = forward_to_new(calm, x, rows);
                 feclearexcept(FE_ALL_EXCEPT);
                 fesetround(FE_UPWARD);
-                feenableexcept(TRAPS);
-                const int traps = fegetexcept();
+                set_traps(true);
+                const int traps = enabled_traps();
                 fp_network *net = build_on(builder, &threaded);
                 ASSERT_OK(fp_forward(net, x, rows, y));
                 ASSERT_OK(fp_predict(net, x, rows, classes));
-                const bool is_unchanged = fegetround() == FE_UPWARD && fegetexcept() == traps &&
+                const bool is_unchanged = fegetround() == FE_UPWARD && enabled_traps() == traps &&
                                           fetestexcept(FE_ALL_EXCEPT) == 0;
-                fedisableexcept(TRAPS);
+                set_traps(false);
                 fesetround(FE_TONEAREST);
                 assert_true(is_unchanged);
                 assert_false(flushes());
@@ -203,21 +201,14 @@ TEST(stale_output_is_not_read_back) {
     free(threes);
 }
 
-/* Address space that faults until it is opened with mprotect. */
-static char *reserve(size_t bytes) {
-    char *memory = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(memory != MAP_FAILED);
-    return memory;
-}
-
 TEST(nothing_is_touched_past_either_end_of_a_buffer) {
     const size_t span = 65536;
     const size_t floats = span / sizeof(float);
-    char *memory = reserve(5 * span);
+    char *memory = reserve_pages(5 * span);
     float *x = (float *)(void *)(memory + span);
     float *y = (float *)(void *)(memory + 3 * span);
-    assert_int_equal(
-        mprotect(x, span, PROT_READ | PROT_WRITE) | mprotect(y, span, PROT_READ | PROT_WRITE), 0);
+    open_pages(x, span);
+    open_pages(y, span);
     const size_t batches[] = {1, 2, 5, 15, 16, 17, 33, 67};
     for (size_t width = 1; width < 36; width += test_stride()) {
         fp_builder *builder = uniform_dense(width, width, 1, 2);
@@ -237,7 +228,7 @@ TEST(nothing_is_touched_past_either_end_of_a_buffer) {
         }
         fp_builder_free(builder);
     }
-    munmap(memory, 5 * span);
+    release_pages(memory, 5 * span);
 }
 
 TEST(a_result_does_not_depend_on_the_batch) {
@@ -275,9 +266,9 @@ TEST(no_size_wraps_at_32_bits) {
     }
     const size_t far = (size_t)1 << 30;
     const size_t reach = 2 * far * sizeof(float) + 65536;
-    float *sparse = (float *)(void *)reserve(reach);
+    float *sparse = (float *)(void *)reserve_pages(reach);
     for (size_t row = 0; row < 3; row++) {
-        assert_int_equal(mprotect(sparse + row * far, 65536, PROT_READ | PROT_WRITE), 0);
+        open_pages(sparse + row * far, 65536);
         sparse[row * far] = (float)row + 1;
     }
     fp_builder *builder = uniform_dense(1, 1024, 1, 0);
@@ -297,7 +288,7 @@ TEST(no_size_wraps_at_32_bits) {
         fp_network_free(net);
     }
     fp_builder_free(builder);
-    munmap(sparse, reach);
+    release_pages(sparse, reach);
     free(x);
 }
 
@@ -312,7 +303,7 @@ TEST(subnormals_never_reach_the_arithmetic) {
 TEST(numbers_do_not_follow_the_locale) {
     const char json[] = "{\"layers\": [{\"weights\": [[0.5]], \"bias\": [0.25], \"activation\": "
                         "\"leaky_relu:0.5\"}]}";
-    assert_non_null(setlocale(LC_ALL, "de_DE.UTF-8"));
+    assert_non_null(setlocale(LC_ALL, GERMAN_LOCALE));
     assert_string_equal(localeconv()->decimal_point, ",");
     EACH_BACKEND(on) {
         fp_options *options = options_for(on);

@@ -2,11 +2,13 @@
  */
 #include "support/networks.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 enum { WIDTH = 256 };
 
@@ -89,6 +91,12 @@ TEST(more_callers_than_openblas_has_buffers) {
     fp_network_free(net);
 }
 
+#if defined(_WIN32)
+
+TEST(fork_while_idle_and_while_another_thread_is_inside) { skip(); }
+
+#else
+
 static void fork_and_run_in_both(const fp_network *net, size_t rows) {
     const pid_t child = fork();
     assert_true(child >= 0);
@@ -122,6 +130,8 @@ TEST(fork_while_idle_and_while_another_thread_is_inside) {
     }
 }
 
+#endif
+
 static bool loads_saves_and_runs(const backend *on) {
     random_source random = {1};
     fp_builder *builder = random_chain(&random, (size_t[]){300, 400, 7}, 3, "softmax");
@@ -154,38 +164,12 @@ static void *use_everything(void *works) {
     return NULL;
 }
 
-static int add_thread_storage(struct dl_phdr_info *library, size_t size, void *total) {
-    (void)size;
-    for (size_t i = 0; i < library->dlpi_phnum; i++) {
-        *(size_t *)total +=
-            library->dlpi_phdr[i].p_type == PT_TLS ? library->dlpi_phdr[i].p_memsz : 0;
-    }
-    return 0;
-}
-
-/* glibc takes thread-local storage out of the stack. Some builds of OpenBLAS have so much of it
- * that no thread of this size can start, whatever it calls. */
-static size_t small_stack_size(void) {
-    const size_t size = 128 * 1024;
-    size_t storage = 0;
-    dl_iterate_phdr(add_thread_storage, &storage);
-    return storage < size - 16 * 1024 ? size : size + storage;
-}
-
 TEST(every_call_fits_a_stack_of_128_kilobytes) {
     if (IS_SANITIZED) {
         skip(); /* sanitizers inflate frames */
     }
-    pthread_attr_t attributes;
-    assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, small_stack_size()), 0);
-    /* Wide enough that no frame can step over it. */
-    assert_int_equal(pthread_attr_setguardsize(&attributes, 1024 * 1024), 0);
     bool works = true;
-    pthread_t thread;
-    assert_int_equal(pthread_create(&thread, &attributes, use_everything, &works), 0);
-    pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
+    run_on_stack(128 * 1024, use_everything, &works);
     assert_true(works);
 }
 

@@ -2,6 +2,8 @@
 #ifndef TESTS_SUPPORT_TESTING_H
 #define TESTS_SUPPORT_TESTING_H
 
+#include "support/system.h"
+
 #include <fwdprop.h>
 
 #include <setjmp.h>
@@ -9,6 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,8 +40,8 @@
 /* The abort is never reached; it tells analysers that a failed test stops. */
 #define FAIL(...)                                                                                  \
     do {                                                                                           \
-        print_error(__VA_ARGS__);                                                                  \
-        print_error("\n");                                                                         \
+        (void)fprintf(stderr, __VA_ARGS__);                                                        \
+        (void)fputc('\n', stderr);                                                                 \
         fail();                                                                                    \
         abort();                                                                                   \
     } while (0)

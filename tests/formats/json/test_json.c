@@ -171,14 +171,19 @@ static void check_long_tokens(fp_network *net) {
 }
 
 TEST(a_thread_keeps_its_own_locale) {
-    assert_non_null(setlocale(LC_ALL, "de_DE.UTF-8"));
+    assert_non_null(setlocale(LC_ALL, GERMAN_LOCALE));
+    fp_network *net = NULL;
+#if defined(_WIN32) /* it has no uselocale */
+    ASSERT_OK(load(LONG_TOKENS, &net));
+    assert_non_null(setlocale(LC_ALL, "C"));
+#else
     const locale_t german = duplocale(LC_GLOBAL_LOCALE);
     assert_non_null(setlocale(LC_ALL, "C"));
     uselocale(german);
-    fp_network *net = NULL;
     ASSERT_OK(load(LONG_TOKENS, &net));
     assert_ptr_equal(uselocale(LC_GLOBAL_LOCALE), german);
     freelocale(german);
+#endif
     check_long_tokens(net);
 }
 

@@ -1,3 +1,5 @@
 fwdprop_add_test(round_trip INTERNAL SOURCES ../../engines/random_graph.c ../../model/compare.c
                                              ../../model/formula.c)
-fwdprop_add_test(replace)
+if(NOT WIN32)
+  fwdprop_add_test(replace)
+endif()
