@@ -1,0 +1,9 @@
+# x86-64 Windows, with MinGW-w64's GCC.
+set(cross_target windows)
+include(${CMAKE_CURRENT_LIST_DIR}/target_root.cmake)
+
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
