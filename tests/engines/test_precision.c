@@ -215,7 +215,7 @@ TEST(cheaper_activations_keep_their_bound_and_their_limits) {
             float *y = forward_to_new(net, x, COUNT_OF(x));
             for (size_t i = 0; i < COUNT_OF(x); i++) {
                 const double exact = reference_function(model.steps->activation, x[i]);
-                if (y[i] != exact && isnan(y[i]) + isnan(exact) != 2 &&
+                if (y[i] != exact && !(isnan(y[i]) && isnan(exact)) &&
                     !(fabs(y[i] - exact) <=
                       fmin(1e-3 * fabs(exact) + 1e-35, 1.2e-4 * fmax(1, fabs(exact))))) {
                     FAIL("activation %zu of %g is %g, not %g", k, x[i], y[i], exact);
