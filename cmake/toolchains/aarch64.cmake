@@ -9,6 +9,7 @@ set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 # Without a sysroot, this compiler falls back on the host's /usr/include.
 set(CMAKE_SYSROOT ${FWDPROP_TARGET_ROOT})
 
-# Where the linker finds what those libraries need in turn.
+# Where the linker finds what libraries need in turn. The first folder has the compiler's glibc.
 set(libraries ${FWDPROP_TARGET_ROOT}/usr/lib/aarch64-linux-gnu)
-set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${libraries}:${libraries}/openblas-pthread)
+set(CMAKE_EXE_LINKER_FLAGS_INIT
+    -Wl,-rpath-link,/usr/aarch64-linux-gnu/lib:${libraries}:${libraries}/openblas-pthread)
