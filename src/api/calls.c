@@ -108,7 +108,7 @@ fp_status fpi_network_run(const fp_network *net, const fpi_call *call) {
     if (status != FWDPROP_ERROR_ARGUMENT) {
         return status;
     }
-    const fenv_t modes = fpi_standard_modes_enter();
+    const fpi_host_modes modes = fpi_standard_modes_enter();
     const fp_status explained = explain(net, call->table, failure);
     fpi_standard_modes_leave(&modes);
     return explained;
