@@ -110,6 +110,10 @@ FWDPROP_API fp_status fp_options_set_isa(fp_options *options, const char *isa);
 FWDPROP_API fp_status fp_options_set_outputs(fp_options *options, const char *const *names,
                                              size_t count);
 
+/* For ONNX: unless 0, each random sample is replaced by its most likely value. Otherwise outputs
+ * that need one are refused. */
+FWDPROP_API fp_status fp_options_set_deterministic(fp_options *options, int deterministic);
+
 /* safetensors: one activation for each layer, spelled as for fp_builder_add_activation. */
 FWDPROP_API fp_status fp_options_set_activations(fp_options *options, const char *const *names,
                                                  size_t count);
@@ -232,7 +236,7 @@ FWDPROP_API fp_status fp_builder_add_constant(fp_builder *builder, const double 
 
 /* Appends an operation on `count` values, of which at least one is not a constant:
  *
- *     add  sub  mul  div  pow  min  max  prelu    of two
+ *     add sub mul div mod pow min max prelu       of two
  *     less  less_equal  equal                     of two: 1 or 0, and 0 for NaN
  *     where                                       of three: a != 0 ? b : c
  *     concat                                      any number of them, side by side
@@ -438,6 +442,29 @@ FWDPROP_API double fp_network_category_number(const fp_network *net, size_t colu
 FWDPROP_API const char *fp_network_category_text(const fp_network *net, size_t column,
                                                  size_t index);
 
+/* ---- Derivatives ----
+ *
+ * With f the network's function, m outputs, and n chosen inputs: */
+typedef enum fp_derivative {
+    FWDPROP_JACOBIAN = 0, /* J, of (m, n) */
+    FWDPROP_VJP = 1,      /* v·J, for v of m numbers */
+    FWDPROP_JVP = 2,      /* J·u, for u of n numbers */
+    FWDPROP_HESSIAN = 3   /* the second derivatives of v·f, (n, n) */
+} fp_derivative;
+
+enum {
+    FWDPROP_DERIVE_COLUMN_MAJOR = 1, /* J as Eigen, Fortran and CasADi store it; else row-major */
+    FWDPROP_DERIVE_WITHOUT_VALUE = 2
+};
+
+/* Makes a network that gives a derivative with respect to the input columns listed in `inputs`, or
+ * with NULL and 0 to all. A row of its input is x and then v or u, and a row of its output is f(x)
+ * and then the derivative. It is independent of `net`, has its engine and threads, and runs in
+ * float32. */
+FWDPROP_API fp_status fp_network_derive(const fp_network *net, fp_derivative kind,
+                                        const size_t *inputs, size_t count, unsigned flags,
+                                        fp_network **out);
+
 /* ---- Looking inside ---- */
 
 FWDPROP_API size_t fp_network_input_width(const fp_network *net);
@@ -483,6 +510,11 @@ FWDPROP_API const char *fp_network_feature_name(const fp_network *net, size_t co
  * missing or ambiguous column is FWDPROP_ERROR_ARGUMENT. */
 FWDPROP_API fp_status fp_network_match_columns(const fp_network *net, const char *const *columns,
                                                size_t count, size_t *positions, int *by_name);
+
+/* The entries that the model's ONNX file has in metadata_props; NULL past the last. They are saved.
+ */
+FWDPROP_API const char *fp_network_metadata_key(const fp_network *net, size_t index);
+FWDPROP_API const char *fp_network_metadata_value(const fp_network *net, size_t index);
 
 /* A network is a list of steps; each computes Z from earlier values, then A = activation(Z). */
 FWDPROP_API size_t fp_network_step_count(const fp_network *net);

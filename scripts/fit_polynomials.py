@@ -54,6 +54,8 @@ def main() -> None:
         fit(name, t, 2 * np.arctanh(t) - 2 * t, 1 / (2 * np.arctanh(t)), powers)
     a = span(1e-4, 4.2)
     fit("LOG_ERFC", a, np.log(special.erfc(a)), special.erfc(a) * (1 + a), range(1, 9))
+    t = span(1e-4, 1)
+    fit("ATAN", t, np.arctan(t) - t, 1 / np.arctan(t), range(3, 19, 2))
     r = span(1e-4, 1.58)
     fit("SIN", r, np.sin(r) - r, 1 / np.sin(r), [3, 5, 7, 9])
 

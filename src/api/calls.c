@@ -10,11 +10,12 @@
 #define NAME_OF(net, column) (fpi_model_column_name(&(net)->model, column).string)
 
 static fp_status refuse_rounded(const fp_network *net, size_t column) {
-    return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
-                    fpi_model_is_text(&net->model, column)
-                        ? "%s takes text, but is given numbers; pass a table with that column as text"
-                        : "%s has ids that float32 can't tell apart; pass it as int64 or float64",
-                    NAME_OF(net, column));
+    return FPI_FAIL(
+        FWDPROP_ERROR_ARGUMENT,
+        fpi_model_is_text(&net->model, column)
+            ? "%s takes text, but is given numbers; pass a table with that column as text"
+            : "%s has ids that float32 can't tell apart; pass it as int64 or float64",
+        NAME_OF(net, column));
 }
 
 static fp_status check_types(const fp_network *net, const fp_table *table) {
@@ -77,6 +78,24 @@ static fp_status explain_cell(const fp_network *net, const fp_table *table, size
                           show(&cell).string, number);
 }
 
+static shown_cell fault_of(const fpi_step *step, double number) {
+    if (step->mapping != NULL) {
+        return (shown_cell){"is not among its categories"};
+    }
+    if (floor(number) != number) {
+        return (shown_cell){"is not a whole number"};
+    }
+    if (step->kind == FPI_STEP_LOOKUP && fabs(number) >= (double)step->weights->inputs) {
+        shown_cell fault;
+        (void)snprintf(fault.string, sizeof fault.string, "is outside a table of %zu",
+                       step->weights->inputs);
+        return fault;
+    }
+    return step->in_float64 && (step->kind == FPI_STEP_LOOKUP || fabs(number) < step->limit)
+               ? (shown_cell){"float32 may have rounded; pass the input as int64 or float64"}
+               : (shown_cell){"is too large for the model's integer arithmetic to be exact"};
+}
+
 static fp_status explain(const fp_network *net, const fpi_table_tile *from, fpi_failure failure) {
     const fp_table *table = from != NULL ? from->table : NULL;
     const size_t row = failure.row + (from != NULL ? from->first_row : 0);
@@ -86,16 +105,18 @@ static fp_status explain(const fp_network *net, const fpi_table_tile *from, fpi_
     const size_t step = (size_t)(failure.instruction - net->plan.instructions);
     const fpi_sources *sources = &net->inputs.sources;
     const size_t column =
-        fpi_origin_of(&net->model, sources,
-                      fpi_operand_source(sources, net->model.steps[step].operands[0], failure.column))
+        fpi_origin_of(
+            &net->model, sources,
+            fpi_operand_source(sources, net->model.steps[step].operands[0], failure.column))
             .column;
     fpi_cell cell = {.number = failure.number};
     if (table != NULL && column != FPI_NO_COLUMN && fpi_model_is_text(&net->model, column)) {
         read_cell(table, row, column, &cell);
     }
-    return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "%s has %s in row %zu, which is not among its categories",
+    return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "%s has %s in row %zu, which %s",
                     column != FPI_NO_COLUMN ? NAME_OF(net, column) : "a computed column",
-                    show(&cell).string, row + (table != NULL ? table->first_row_number : 0));
+                    show(&cell).string, row + (table != NULL ? table->first_row_number : 0),
+                    fault_of(&net->model.steps[step], failure.number).string);
 }
 
 fp_status fpi_network_run(const fp_network *net, const fpi_call *call) {

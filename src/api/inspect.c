@@ -20,7 +20,8 @@ size_t fp_network_operation_count(const fp_network *net) {
     size_t count = 0;
     for (size_t i = 0; i < fp_network_step_count(net); i++) {
         const fpi_step *step = &net->model.steps[i];
-        count += step->width * (step->kind == FPI_STEP_DENSE ? 1 + step->weights->inputs : 1);
+        count += step->width * (step->kind == FPI_STEP_DENSE ? 1 + step->weights->inputs
+                                                             : 1 + step->product.depth);
     }
     return count;
 }
@@ -95,7 +96,8 @@ fp_status fp_network_match_columns(const fp_network *net, const char *const *col
 
 /* Out of range, a column whose every field is zero. */
 static fpi_input_column column_at(const fp_network *net, size_t column) {
-    return column < fp_network_input_width(net) ? net->inputs.columns[column] : (fpi_input_column){0};
+    return column < fp_network_input_width(net) ? net->inputs.columns[column]
+                                                : (fpi_input_column){0};
 }
 
 fp_column_kind fp_network_column_kind(const fp_network *net, size_t column) {
@@ -124,7 +126,8 @@ double fp_network_category_number(const fp_network *net, size_t column, size_t i
 }
 
 const char *fp_network_category_text(const fp_network *net, size_t column, size_t index) {
-    if (index >= fp_network_category_count(net, column) || !fpi_model_is_text(&net->model, column)) {
+    if (index >= fp_network_category_count(net, column) ||
+        !fpi_model_is_text(&net->model, column)) {
         return NULL;
     }
     const fpi_names *texts = &net->model.vocabulary.texts;
@@ -190,4 +193,18 @@ size_t fp_network_step_source(const fp_network *net, size_t step, size_t index) 
         }
     }
     return 0;
+}
+
+static const char *metadata_at(const fp_network *net, size_t index, size_t side) {
+    return net != NULL && index < net->model.metadata.count / 2
+               ? net->model.metadata.items[2 * index + side]
+               : NULL;
+}
+
+const char *fp_network_metadata_key(const fp_network *net, size_t index) {
+    return metadata_at(net, index, 0);
+}
+
+const char *fp_network_metadata_value(const fp_network *net, size_t index) {
+    return metadata_at(net, index, 1);
 }

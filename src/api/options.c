@@ -79,6 +79,12 @@ fp_status fp_options_set_outputs(fp_options *options, const char *const *names, 
     return fpi_names_assign(&options->load.outputs, names, count);
 }
 
+fp_status fp_options_set_deterministic(fp_options *options, int deterministic) {
+    FPI_REQUIRE_POINTER(options);
+    options->load.is_deterministic = deterministic != 0;
+    return FWDPROP_OK;
+}
+
 fp_status fp_options_set_activations(fp_options *options, const char *const *names, size_t count) {
     FPI_REQUIRE_POINTER(options);
     return fpi_names_assign(&options->load.activations, names, count);

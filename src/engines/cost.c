@@ -9,9 +9,19 @@ static float cycles_per_vector(const fpi_instruction *instruction) {
            (instruction->kind == FPI_STEP_DENSE ? FPI_CYCLES_PER_STORE : FPI_CYCLES_PER_PASS);
 }
 
-static bool reduces_rows(const fpi_instruction *instruction) {
+static float extra_cycles_by_row(const fpi_instruction *instruction) {
+    const float width = (float)instruction->target.width;
+    if (instruction->kind == FPI_STEP_COLUMNS) {
+        return instruction->runs != NULL ? FPI_CYCLES_PER_COPY * (float)instruction->run_count
+                                         : width;
+    }
+    if (fpi_step_has(instruction->kind, FPI_REDUCES)) {
+        return FPI_CYCLES_TO_REDUCE_ROW * width;
+    }
     return fpi_activation_is_rowwise(instruction->activation.kind) ||
-           instruction->kind == FPI_STEP_LAYER_NORM || fpi_step_has(instruction->kind, FPI_REDUCES);
+                   instruction->kind == FPI_STEP_LAYER_NORM
+               ? FPI_CYCLES_TO_REDUCE_ROW
+               : 0;
 }
 
 fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t lanes) {
@@ -25,7 +35,7 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
         const size_t width = instruction->target.width;
         if (layout == FPI_BY_ROW) {
             cost.per_row += (float)fpi_divide_up(width, lanes) * cycles_per_vector(instruction);
-            cost.per_row += reduces_rows(instruction) ? FPI_CYCLES_TO_REDUCE_ROW : 0;
+            cost.per_row += extra_cycles_by_row(instruction);
         } else {
             cost.per_row += (float)width * cycles_per_vector(instruction) / (float)lanes;
         }
@@ -34,6 +44,12 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
         }
         if (instruction->mapping != NULL) {
             cost.per_row += (float)width * FPI_CYCLES_TO_SEARCH;
+        }
+        if (instruction->kind == FPI_STEP_PRODUCT) {
+            const fpi_layer *sizes = &instruction->layer;
+            const size_t columns =
+                layout == FPI_BY_ROW ? fpi_round_up(sizes->neurons, lanes) : sizes->neurons;
+            cost.per_row += (float)(sizes->groups * sizes->depth * columns) / (float)lanes;
         }
         if (instruction->kind == FPI_STEP_DENSE) {
             const fpi_layer *layer = &instruction->layer;

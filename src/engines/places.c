@@ -29,8 +29,10 @@ static size_t row_stride(const fpi_step *step, const fpi_place *places, size_t l
     if (step->kind == FPI_STEP_ACTIVATION) {
         return places[step->operands->value].row_stride; /* it takes all rows as one run */
     }
-    /* A dense step writes whole vectors from the start of its last group. */
-    const size_t last = step->kind == FPI_STEP_DENSE ? step->weights->outputs : step->width;
+    /* These two write whole vectors from the start of their last group. */
+    const size_t last = step->kind == FPI_STEP_DENSE     ? step->weights->outputs
+                        : step->kind == FPI_STEP_PRODUCT ? step->product.columns
+                                                         : step->width;
     return padded_stride(step->width - last + fpi_round_up(last, lanes), lanes);
 }
 

@@ -6,6 +6,7 @@
 #include "engines/places.h"
 #include "engines/precision.h"
 #include "engines/sgemm.h"
+#include "engines/tuning.h"
 #include "model/classes.h"
 
 #include <stdlib.h>
@@ -115,13 +116,38 @@ static void write_layer(const fpi_plan *plan, const fpi_step *step, packer *pack
     }
 }
 
-static bool are_adjacent(const uint32_t *columns, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        if (columns[i] != columns[0] + i) {
-            return false;
-        }
+static fpi_column_run run_at(const fpi_step *step, size_t start) {
+    const uint32_t *columns = step->columns + start;
+    const size_t most = step->width - start;
+    fpi_column_run run = {columns[0], 1, most > 1 && columns[1] == columns[0]};
+    while (run.count < most && columns[run.count] == run.first + (run.repeats ? 0 : run.count)) {
+        run.count++;
     }
-    return true;
+    return run;
+}
+
+static void write_runs(const fpi_step *step, packer *pack, fpi_instruction *instruction) {
+    size_t count = 0;
+    for (size_t at = 0; at < step->width; at += run_at(step, at).count) {
+        count++;
+    }
+    if (count > 1 && count * FPI_LEAST_COPIED_RUN > step->width) {
+        return;
+    }
+    fpi_column_run *runs = (fpi_column_run *)take(pack, count * sizeof *runs / sizeof(float));
+    for (size_t i = 0, at = 0; runs != NULL && i < count; at += runs[i++].count) {
+        runs[i] = run_at(step, at);
+    }
+    instruction->runs = runs;
+    instruction->run_count = count;
+}
+
+static fpi_layer sizes_of(fpi_product_shape product) {
+    return (fpi_layer){.depth = product.depth,
+                       .neurons = product.columns,
+                       .groups = product.groups * product.rows,
+                       .matrices = product.groups,
+                       .groups_per_matrix = product.rows};
 }
 
 static unsigned char reading_of(const fpi_step *step) {
@@ -134,22 +160,24 @@ static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi
     for (size_t i = 0; i < model->step_count; i++) {
         const fpi_step *step = &model->steps[i];
         fpi_instruction *instruction = &plan->instructions[i];
-        *instruction =
-            (fpi_instruction){.kind = step->kind,
-                              .activation = step->activation,
-                              .may_be_rough = plan->precision != FPI_FLOAT32_PRECISION,
-                              .target = places[i + 1],
-                              .operands = operands,
-                              .operand_count = step->operand_count,
-                              .columns = step->columns,
-                              .columns_are_adjacent =
-                                  step->columns != NULL && are_adjacent(step->columns, step->width),
-                              .epsilon = step->epsilon,
-.mapping = step->mapping,
-.in_float64 = step->in_float64,
-.read_as = i + 1 == model->output || i + 1 == model->step_count ? FPI_AS_FLOAT32 : 0};
+        *instruction = (fpi_instruction){
+            .kind = step->kind,
+            .activation = step->activation,
+            .may_be_rough = plan->precision != FPI_FLOAT32_PRECISION,
+            .target = places[i + 1],
+            .operands = operands,
+            .operand_count = step->operand_count,
+            .columns = step->columns,
+            .layer = sizes_of(step->product),
+            .limit = step->limit,
+            .epsilon = step->epsilon,
+            .mapping = step->mapping,
+            .in_float64 = step->in_float64,
+            .read_as = i + 1 == model->output || i + 1 == model->step_count ? FPI_AS_FLOAT32 : 0};
         if (step->weights != NULL) {
             write_layer(plan, step, pack, &instruction->layer);
+        } else if (step->columns != NULL) {
+            write_runs(step, pack, instruction);
         }
         for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
@@ -177,7 +205,8 @@ static bool keeps_zeros(const fpi_step *step, fpi_value value) {
     const size_t side = step->kind == FPI_STEP_MUL && step->operands[0].constant != NULL;
     const fpi_operand x = step->operands[side];
     const fpi_operand by = step->operands[1 - side];
-    bool keeps = x.constant == NULL && x.value == value && x.width == step->width && by.constant != NULL;
+    bool keeps =
+        x.constant == NULL && x.value == value && x.width == step->width && by.constant != NULL;
     for (size_t i = 0; i < by.width && keeps; i++) {
         keeps = step->kind == FPI_STEP_MUL ? isfinite(by.constant[i]) : isnormal(by.constant[i]);
     }
@@ -209,6 +238,7 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
                            .output = places[model->output],
                            .class_count = end > model->output ? fpi_model_class_count(model) : 0,
                            .only_dense_reads_input = start == FPI_INPUT_VALUE};
+    bool reads_on = false; /* to the end of a vector that starts anywhere in its operand */
     make_room(program.scratch_width, &program.input);
     for (size_t i = start; i < end; i++) {
         const fpi_step *step = &model->steps[i];
@@ -216,6 +246,8 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
         if (step->in_float64 || (plan->instructions[i].read_as & FPI_AS_FLOAT64) != 0) {
             make_room(program.float64_width, &places[i + 1]);
         }
+        reads_on |= step->kind == FPI_STEP_PRODUCT ||
+                    (fpi_step_has(step->kind, FPI_REDUCES) && step->width > 1);
         make_room(program.scratch_width, &plan->instructions[i].layer.staging);
         for (size_t j = 0; j < step->operand_count; j++) {
             const fpi_operand *operand = &step->operands[j];
@@ -232,6 +264,7 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
             }
         }
     }
+    program.scratch_width[FPI_BY_ROW] += reads_on ? FPI_LINE_FLOATS : 0;
     if ((program.input_read_as & FPI_AS_FLOAT64) != 0) {
         make_room(program.float64_width, &program.input);
     }
@@ -256,7 +289,7 @@ static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places,
     }
     pack->staging.offset[FPI_BY_ROW] = all.scratch_width[FPI_BY_ROW];
     write_instructions(plan, model, places, pack);
-    plan->numbers = fpi_allocate_weights(pack->used);
+    plan->numbers = fpi_allocate_weights(pack->used + FPI_LINE_FLOATS); /* a product may read on */
     if (plan->numbers == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }

@@ -12,6 +12,7 @@ typedef struct {
     fpi_names outputs;
     fpi_names activations;
     fpi_names layers;
+    bool is_deterministic;
 } fpi_load_options;
 
 typedef struct {

@@ -41,7 +41,8 @@ typedef struct {
 } fpi_packed;
 
 /* A stack of (depth, neurons) matrices, each for an equal run of groups. For a look-up, the one
- * matrix is the table. */
+ * matrix is the table. A product has only the sizes, with a matrix of b for each run of a's lines.
+ */
 typedef struct {
     size_t depth;
     size_t neurons;
@@ -56,6 +57,13 @@ typedef struct {
     fpi_place staging; /* where a kernel may keep its operand in another form */
 } fpi_layer;
 
+/* Columns that follow each other from `first`, or that all repeat it. */
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+    bool repeats;
+} fpi_column_run;
+
 /* A model's step, with its places. */
 typedef struct {
     fpi_step_kind kind;
@@ -67,8 +75,10 @@ typedef struct {
 
     fpi_layer layer;
     const uint32_t *columns;
-    bool columns_are_adjacent;
+    const fpi_column_run *runs; /* NULL, or the same columns, if they mostly come in runs */
+    size_t run_count;
     float epsilon;
+    float limit;
     const fpi_mapping *mapping;
 
     /* For a tile with float64 steps (model/float64.h): whether this is one, and what its result is

@@ -18,7 +18,13 @@ INLINE void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) 
         fpi_move_columns(instruction, tile);
         break;
     case FPI_STEP_LOOKUP:
-        fpi_look_up(instruction, tile);
+        fpi_look_up(instruction, tile, NULL);
+        break;
+    case FPI_STEP_WHOLE:
+        fpi_require_whole(instruction, tile, NULL);
+        break;
+    case FPI_STEP_PRODUCT:
+        fpi_multiply_values(instruction, tile);
         break;
     case FPI_STEP_ENCODE:
     case FPI_STEP_INTERPOLATE:
@@ -88,9 +94,14 @@ static void run(const fpi_program *program, fpi_tile *tile) {
 /* Returns whether the result is in float64. If it is not, or is observed, it is in float32. */
 static bool run_precisely(const fpi_instruction *instruction, fpi_tile *tile, double *doubles) {
     const bool is_observed = tile->hooks->observe != NULL;
-    const bool stays = fpi_activation_keeps_digits(instruction->activation.kind);
-    fpi_run_in_float64(instruction, tile, doubles);
-    if (is_observed || !stays) {
+    const bool gives_floats = instruction->kind == FPI_STEP_LOOKUP;
+    const bool stays = !gives_floats && fpi_activation_keeps_digits(instruction->activation.kind);
+    if (gives_floats) {
+        fpi_look_up(instruction, tile, doubles);
+    } else {
+        fpi_run_in_float64(instruction, tile, doubles);
+    }
+    if (!gives_floats && (is_observed || !stays)) {
         fpi_to_float32(tile, &instruction->target, doubles);
     }
     if (is_observed) {
@@ -151,5 +162,8 @@ static void run_table(const fpi_program *program, fpi_tile *tile, const fpi_tabl
     store_results(program, tile);
 }
 
-const fpi_kernels UNIT_NAME(fpi_kernels) = {
-    .lanes = LANES, .run = run, .run_table = run_table, .activate = fpi_activate, .store = fpi_store};
+const fpi_kernels UNIT_NAME(fpi_kernels) = {.lanes = LANES,
+                                            .run = run,
+                                            .run_table = run_table,
+                                            .activate = fpi_activate,
+                                            .store = fpi_store};

@@ -12,6 +12,8 @@
 #define fpi_normalize_rows UNIT_NAME(fpi_normalize_rows)
 #define fpi_reduce_rows UNIT_NAME(fpi_reduce_rows)
 #define fpi_move_columns UNIT_NAME(fpi_move_columns)
+#define fpi_require_whole UNIT_NAME(fpi_require_whole)
+#define fpi_multiply_values UNIT_NAME(fpi_multiply_values)
 #define fpi_look_up UNIT_NAME(fpi_look_up)
 #define fpi_store_classes UNIT_NAME(fpi_store_classes)
 #define fpi_load UNIT_NAME(fpi_load)
@@ -41,7 +43,13 @@ void fpi_reduce_rows(const fpi_instruction *instruction, const fpi_tile *tile);
 
 /* rows/columns.c */
 void fpi_move_columns(const fpi_instruction *instruction, const fpi_tile *tile);
-void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile);
+
+/* rows/indices.c. They read `doubles` unless it is NULL, and only the second writes there. */
+void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile, const double *doubles);
+void fpi_require_whole(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles);
+
+/* rows/products.c */
+void fpi_multiply_values(const fpi_instruction *instruction, const fpi_tile *tile);
 
 /* io/copies.c */
 void fpi_load(const fpi_tile *tile, const fpi_place *place, const fpi_matrix *source);

@@ -52,7 +52,7 @@ static fpi_bounds before_activation(const fpi_step *step, const fpi_bounds *earl
     const fpi_bounds a = of_operand(step, 0, earlier);
     const fpi_bounds b = of_operand(step, 1, earlier);
     const bool are_whole = a.is_whole && b.is_whole;
-    const double width = (double)step->operands->width;
+    const double width = (double)step->operands->width / (double)step->width;
     switch (step->kind) {
     case FPI_STEP_ADD:
         return CORNERS(a, +, b, are_whole);
@@ -62,6 +62,12 @@ static fpi_bounds before_activation(const fpi_step *step, const fpi_bounds *earl
         return CORNERS(a, *, b, are_whole);
     case FPI_STEP_DIV:
         return b.low > 0 || b.high < 0 ? CORNERS(a, /, b, false) : FPI_UNBOUNDED;
+    case FPI_STEP_MOD: {
+        const double most = fmax(-b.low, b.high) - are_whole;
+        return (fpi_bounds){fmax(fmin(a.low, 0), -most), fmin(fmax(a.high, 0), most), are_whole};
+    }
+    case FPI_STEP_WHOLE:
+        return (fpi_bounds){fmax(a.low, -step->limit), fmin(a.high, step->limit), true};
     case FPI_STEP_MIN:
         return (fpi_bounds){fmin(a.low, b.low), fmin(a.high, b.high), are_whole};
     case FPI_STEP_MAX:
@@ -92,6 +98,7 @@ static fpi_bounds before_activation(const fpi_step *step, const fpi_bounds *earl
         return fpi_encoding_bounds(step->mapping);
     case FPI_STEP_INTERPOLATE:
     case FPI_STEP_DENSE:
+    case FPI_STEP_PRODUCT:
     case FPI_STEP_LAYER_NORM:
     case FPI_STEP_ROW_MEAN:
     case FPI_STEP_POW:

@@ -74,7 +74,7 @@ static fp_decision rule_of(const fpi_model *model, const fpi_step *step) {
     if (last.constant != NULL || last.value != model->output) {
         return FWDPROP_DECISION_COMPUTED;
     }
-    if (step->kind == FPI_STEP_ROW_ARGMAX) {
+    if (step->kind == FPI_STEP_ROW_ARGMAX && step->width == 1) {
         return FWDPROP_DECISION_ARGMAX;
     }
     /* Under a threshold, the labels of several columns would name those columns. */

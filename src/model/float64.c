@@ -1,9 +1,12 @@
 #include "model/float64.h"
 
+#include "model/bounds.h"
+
 bool fpi_model_has_digits(const fpi_model *model, fpi_value value) {
     const fpi_step *step = value != FPI_INPUT_VALUE ? &model->steps[value - 1] : NULL;
-    return step == NULL || (step->is_early && step->kind != FPI_STEP_ENCODE &&
-                            fpi_activation_keeps_digits(step->activation.kind));
+    return step == NULL ||
+           (step->is_early && step->kind != FPI_STEP_ENCODE && step->kind != FPI_STEP_LOOKUP &&
+            fpi_activation_keeps_digits(step->activation.kind));
 }
 
 /* A fraction in float32, such as a bin's edge of 0.1, stands for the numbers that round to it. */
@@ -50,8 +53,10 @@ void fpi_model_mark_float64(fpi_model *model) {
     for (size_t i = 0; i < model->step_count; i++) {
         fpi_step *step = &model->steps[i];
         step->is_early = fpi_step_is_early(model, step);
+        const bool has_large_table =
+            step->kind == FPI_STEP_LOOKUP && (double)step->weights->inputs > FPI_EXACT_WHOLES;
         step->in_float64 = step->is_early && (fpi_step_has(step->kind, FPI_NEEDS_DIGITS) ||
-                                              fpi_step_has_lost_digits(step));
+                                              has_large_table || fpi_step_has_lost_digits(step));
     }
     for (size_t i = model->step_count; i-- > 0;) {
         const fpi_step *step = &model->steps[i];

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/bounds.h"
+#include "model/float64.h"
 #include "model/interface.h"
 
 #include <stdlib.h>
@@ -31,9 +32,9 @@ fpi_origin fpi_origin_of(const fpi_model *model, const fpi_sources *sources, fpi
 
 static fp_status note_use(const fpi_model *model, fpi_inputs *inputs, fpi_operand operand,
                           bool may_be_text) {
-    const bool may_be_input = operand.constant == NULL &&
-                              (operand.value == FPI_INPUT_VALUE ||
-                               inputs->sources.starts[operand.value] != SIZE_MAX);
+    const bool may_be_input =
+        operand.constant == NULL &&
+        (operand.value == FPI_INPUT_VALUE || inputs->sources.starts[operand.value] != SIZE_MAX);
     for (size_t i = 0; may_be_input && i < operand.width; i++) {
         const fpi_source source = fpi_source_of(&inputs->sources, operand.value, i);
         if (source.value != FPI_INPUT_VALUE) {
@@ -54,7 +55,8 @@ static bool has_large_keys(const fpi_mapping *categories) {
 }
 
 static bool is_large_id(fpi_operand constant, size_t column) {
-    const double size = constant.doubles != NULL ? fabs(fpi_operand_double_at(constant, column)) : 0;
+    const double size =
+        constant.doubles != NULL ? fabs(fpi_operand_double_at(constant, column)) : 0;
     return size >= FPI_EXACT_WHOLES && size < 0x1p53 && floor(size) == size;
 }
 
@@ -64,10 +66,10 @@ static fp_status note_match(const fpi_model *model, fpi_inputs *inputs, const fp
     const fpi_operand operand = step->operands[side];
     const fpi_operand other = step->operands[step->operand_count - 1 - side];
     const fpi_mapping *categories = step->mapping;
-    const bool provides_for_nan = categories != NULL
-                                      ? categories->has_missing
-                                      : step->kind != FPI_STEP_LESS && other.constant == NULL &&
-                                            other.value == operand.value;
+    const bool provides_for_nan =
+        categories != NULL
+            ? categories->has_missing
+            : step->kind != FPI_STEP_LESS && other.constant == NULL && other.value == operand.value;
     if (has_large_keys(categories) && !step->in_float64) {
         return FPI_FAIL(FWDPROP_ERROR_UNSUPPORTED,
                         "categories from 2^24 on are looked up after steps that round to float32");
@@ -90,6 +92,23 @@ static fp_status note_match(const fpi_model *model, fpi_inputs *inputs, const fp
     return FWDPROP_OK;
 }
 
+/* Integer arithmetic with a constant that float32 rounds is right only in float64. */
+static fp_status note_whole(const fpi_model *model, fpi_inputs *inputs, fpi_operand result) {
+    const bool needs_float64 = result.value != FPI_INPUT_VALUE &&
+                               fpi_step_has_lost_digits(&model->steps[result.value - 1]);
+    for (size_t i = 0; i < result.width && needs_float64; i++) {
+        const size_t column =
+            fpi_origin_of(model, &inputs->sources, fpi_operand_source(&inputs->sources, result, i))
+                .column;
+        if (column == FPI_NO_COLUMN) {
+            return FPI_FAIL(FWDPROP_ERROR_UNSUPPORTED,
+                            "integers from 2^24 on can be combined only with columns of the input");
+        }
+        inputs->columns[column].has_large_ids = true;
+    }
+    return FWDPROP_OK;
+}
+
 static fp_status note_step(const fpi_model *model, fpi_inputs *inputs, const fpi_step *step) {
     const fpi_step_kind kind = step->kind;
     for (size_t i = 0; i < step->operand_count && !fpi_step_has(kind, FPI_MOVES); i++) {
@@ -97,7 +116,11 @@ static fp_status note_step(const fpi_model *model, fpi_inputs *inputs, const fpi
                          kind == FPI_STEP_ENCODE || kind == FPI_STEP_EQUAL ||
                              (kind == FPI_STEP_WHERE && i > 0)));
     }
-    inputs->may_refuse_rows |= step->mapping != NULL && step->mapping->refuses_unknown;
+    inputs->may_refuse_rows |= kind == FPI_STEP_LOOKUP || kind == FPI_STEP_WHOLE ||
+                               (step->mapping != NULL && step->mapping->refuses_unknown);
+    if (kind == FPI_STEP_WHOLE) {
+        return note_whole(model, inputs, step->operands[0]);
+    }
     return kind == FPI_STEP_ENCODE || fpi_step_has(kind, FPI_COMPARES)
                ? note_match(model, inputs, step)
                : FWDPROP_OK;

@@ -103,6 +103,7 @@ void fpi_model_clear(fpi_model *model) {
         free(model->ports[side].widths);
     }
     fpi_names_clear(&model->feature_names);
+    fpi_names_clear(&model->metadata);
     fpi_names_clear(&model->classes.labels);
     free(model->classes.refusal);
     free(model->is_text);
@@ -187,6 +188,8 @@ static fp_status append(fpi_model *model, const fpi_step *step) {
                      .activation = step->activation,
                      .width = step->width,
                      .epsilon = step->epsilon,
+                     .limit = step->limit,
+                     .product = step->product,
                      .is_early = fpi_step_is_early(model, step)};
     fpi_step *steps = copy_arrays(step, &copy) ? fpi_grow(model->steps, &model->step_capacity,
                                                           model->step_count + 1, sizeof *steps)
@@ -244,12 +247,17 @@ fp_status fpi_model_mark_text(fpi_model *model, size_t first_column, size_t coun
     return FWDPROP_OK;
 }
 
-fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy) {
-    FPI_TRY(fpi_model_init(copy, model->input_width));
+fp_status fpi_model_copy_text(const fpi_model *model, fpi_model *copy) {
     FPI_TRY(fpi_vocabulary_copy(&model->vocabulary, &copy->vocabulary));
     for (size_t i = 0; i < model->input_width; i++) {
         FPI_TRY(fpi_model_is_text(model, i) ? fpi_model_mark_text(copy, i, 1) : FWDPROP_OK);
     }
+    return FWDPROP_OK;
+}
+
+fp_status fpi_model_copy_steps(const fpi_model *model, fpi_model *copy) {
+    FPI_TRY(fpi_model_init(copy, model->input_width));
+    FPI_TRY(fpi_model_copy_text(model, copy));
     for (size_t i = 0; i < model->step_count; i++) {
         fpi_step step = model->steps[i];
         const fpi_weights *weights = step.weights;
@@ -340,6 +348,32 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
     }
     fpi_step step = unary_step(FPI_STEP_COLUMNS, &operand, width);
     step.columns = (uint32_t *)columns;
+    return append(model, &step);
+}
+
+fp_status fpi_model_add_like(fpi_model *model, const fpi_step *step) { return append(model, step); }
+
+fp_status fpi_model_add_reduction(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                  size_t groups) {
+    fpi_operand operand = fpi_value_operand(model, source);
+    const fpi_step step = unary_step(kind, &operand, groups);
+    return append(model, &step);
+}
+
+fp_status fpi_model_add_product(fpi_model *model, fpi_operand a, fpi_operand b,
+                                fpi_product_shape shape) {
+    FPI_TRY(fpi_check_width(fpi_max(a.width, b.width)));
+    return append(model, &(fpi_step){.kind = FPI_STEP_PRODUCT,
+                                     .width = shape.groups * shape.rows * shape.columns,
+                                     .operands = (fpi_operand[]){a, b},
+                                     .operand_count = 2,
+                                     .product = shape});
+}
+
+fp_status fpi_model_add_whole(fpi_model *model, fpi_value source, float limit) {
+    fpi_operand operand = fpi_value_operand(model, source);
+    fpi_step step = unary_step(FPI_STEP_WHOLE, &operand, operand.width);
+    step.limit = limit;
     return append(model, &step);
 }
 

@@ -45,6 +45,14 @@ static inline size_t fpi_weights_count(const fpi_weights *weights) {
  * or those less their zero points. Integer kernels need no scales for them. */
 typedef enum { FPI_NOT_WHOLE, FPI_WHOLE_BYTES, FPI_WHOLE_SHORTS } fpi_whole_numbers;
 
+/* `groups` products of a (rows, depth) matrix and a (depth, columns) one. */
+typedef struct {
+    size_t groups;
+    size_t rows;
+    size_t depth;
+    size_t columns;
+} fpi_product_shape;
+
 /* A step owns its arrays, and its operands' constants.
  *
  * A dense step cuts its operand into *groups* of weights->inputs columns, and gives
@@ -60,6 +68,8 @@ typedef struct {
     float *bias;                     /* dense: (matrices, outputs), never NULL */
     uint32_t *columns;               /* columns: (width) */
     float epsilon;                   /* layer_norm */
+    float limit;                     /* whole: sizes from this on fail at any precision */
+    fpi_product_shape product;       /* product */
     fpi_whole_numbers whole_numbers; /* dense: found when the model is simplified */
     fpi_mapping *mapping;            /* encode and interpolate */
     bool is_early;                   /* these two are as model/float64.h has them */
@@ -101,6 +111,7 @@ typedef struct {
     fpi_ports ports[2];      /* by fp_side */
     fpi_names feature_names; /* one for each input column, or none */
     fpi_classes classes;
+    fpi_names metadata; /* the file's own: a key, its value, the next key, ... */
 
     /* Text is its code in the vocabulary, and so the steps see only numbers. */
     bool *is_text; /* for each input column; NULL if none is */
@@ -169,6 +180,17 @@ fp_status fpi_model_add_columns(fpi_model *model, fpi_value source, const uint32
 fp_status fpi_model_add_operation(fpi_model *model, fpi_step_kind kind, const fpi_operand *operands,
                                   size_t count);
 
+/* A reducing step over `groups` equal groups of the source's columns. */
+fp_status fpi_model_add_reduction(fpi_model *model, fpi_step_kind kind, fpi_value source,
+                                  size_t groups);
+/* At least one operand is a value, and their widths fit `shape`. */
+fp_status fpi_model_add_product(fpi_model *model, fpi_operand a, fpi_operand b,
+                                fpi_product_shape shape);
+fp_status fpi_model_add_whole(fpi_model *model, fpi_value source, float limit);
+
+/* A step like one of another model, whose operands are values of this one. It has no weights. */
+fp_status fpi_model_add_like(fpi_model *model, const fpi_step *step);
+
 /* An encode or interpolate step. */
 fp_status fpi_model_add_mapping(fpi_model *model, fpi_step_kind kind, fpi_value source,
                                 const fpi_mapping *mapping);
@@ -178,6 +200,9 @@ fp_status fpi_model_mark_text(fpi_model *model, size_t first_column, size_t coun
 static inline bool fpi_model_is_text(const fpi_model *model, size_t column) {
     return model->is_text != NULL && model->is_text[column];
 }
+
+/* Gives `copy`, which has at least its input columns, the vocabulary and the text columns. */
+fp_status fpi_model_copy_text(const fpi_model *model, fpi_model *copy);
 
 /* Starts `copy`, which is zeroed, with all the steps and the text of `model`, and weights of its
  * own. */

@@ -55,6 +55,15 @@ typedef enum {
     X(FPI_ABS, abs, KEPT, 0, 0, 0, ONNX("Abs"))                                                    \
     X(FPI_SIN, sin, SIGNED, 0, 0, 0, ONNX("Sin"))                                                  \
     X(FPI_COS, cos, SIGNED, 0, 0, 0, ONNX("Cos"))                                                  \
+    X(FPI_TAN, tan, ANY, 0, 0, 0, ONNX("Tan"))                                                     \
+    X(FPI_ASIN, asin, ANY, 0, 0, 0, ONNX("Asin"))                                                  \
+    X(FPI_ACOS, acos, ANY, 0, 0, 0, ONNX("Acos"))                                                  \
+    X(FPI_ATAN, atan, ANY, 0, 0, 0, ONNX("Atan"))                                                  \
+    X(FPI_SINH, sinh, ANY, 0, 0, 0, ONNX("Sinh"))                                                  \
+    X(FPI_COSH, cosh, ANY, 0, 0, 0, ONNX("Cosh"))                                                  \
+    X(FPI_ASINH, asinh, ANY, 0, 0, 0, ONNX("Asinh"))                                               \
+    X(FPI_ACOSH, acosh, ANY, 0, 0, 0, ONNX("Acosh"))                                               \
+    X(FPI_ATANH, atanh, ANY, 0, 0, 0, ONNX("Atanh"))                                               \
     X(FPI_SIGN, sign, WHOLE, 0, 0, 0, ONNX("Sign"))                                                \
     X(FPI_FLOOR, floor, WHOLE, 0, 0, 0, ONNX("Floor"))                                             \
     X(FPI_ROUND, round, WHOLE, 0, 0, 0, ONNX("Round"))
@@ -92,24 +101,26 @@ enum {
  * These are element-wise: an operand of width 1 stands in every column.
  *
  *   min, max   NaN if either is
+ *   mod        what is left of a after whole multiples of b, with the sign of a
  *   prelu      a < 0 ? a * b : a
  *   where      a != 0 ? b : c */
 #define FPI_ELEMENT_STEPS(X)                                                                       \
-    X(FPI_STEP_ADD, add, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_NEEDS_DIGITS, ONNX("Add"))                            \
-    X(FPI_STEP_SUB, sub, 2, FPI_ARITHMETIC | FPI_NEEDS_DIGITS, ONNX("Sub"))                                           \
-    X(FPI_STEP_MUL, mul, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_KEEPS_DIGITS, ONNX("Mul"))                            \
-    X(FPI_STEP_DIV, div, 2, FPI_ARITHMETIC | FPI_KEEPS_DIGITS, ONNX("Div"))                                           \
-    X(FPI_STEP_POW, pow, 2, FPI_KEEPS_DIGITS, ONNX("Pow"))                                                        \
-    X(FPI_STEP_MIN, min, 2, FPI_KEEPS_DIGITS, ONNX("Min"))                                                        \
-    X(FPI_STEP_MAX, max, 2, FPI_KEEPS_DIGITS, ONNX("Max"))                                                        \
+    X(FPI_STEP_ADD, add, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_NEEDS_DIGITS, ONNX("Add"))         \
+    X(FPI_STEP_SUB, sub, 2, FPI_ARITHMETIC | FPI_NEEDS_DIGITS, ONNX("Sub"))                        \
+    X(FPI_STEP_MUL, mul, 2, FPI_ARITHMETIC | FPI_COMMUTES | FPI_KEEPS_DIGITS, ONNX("Mul"))         \
+    X(FPI_STEP_DIV, div, 2, FPI_ARITHMETIC | FPI_KEEPS_DIGITS, ONNX("Div"))                        \
+    X(FPI_STEP_POW, pow, 2, FPI_KEEPS_DIGITS, ONNX("Pow"))                                         \
+    X(FPI_STEP_MOD, mod, 2, FPI_NEEDS_DIGITS, SPELLED_OUT)                                         \
+    X(FPI_STEP_MIN, min, 2, FPI_KEEPS_DIGITS, ONNX("Min"))                                         \
+    X(FPI_STEP_MAX, max, 2, FPI_KEEPS_DIGITS, ONNX("Max"))                                         \
     X(FPI_STEP_PRELU, prelu, 2, 0, SPELLED_OUT)                                                    \
-    X(FPI_STEP_LESS, less, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Less"))                                          \
-    X(FPI_STEP_LESS_EQUAL, less_equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("LessOrEqual")) \
-    X(FPI_STEP_EQUAL, equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Equal"))                       \
+    X(FPI_STEP_LESS, less, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Less"))                       \
+    X(FPI_STEP_LESS_EQUAL, less_equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("LessOrEqual"))    \
+    X(FPI_STEP_EQUAL, equal, 2, FPI_COMPARES | FPI_NEEDS_DIGITS, ONNX("Equal"))                    \
     X(FPI_STEP_WHERE, where, 3, FPI_KEEPS_DIGITS, SPELLED_OUT)
 
-/* One column from the whole row, and NaN if the row has one. row_argmax is the position of the
- * first of the largest. */
+/* One column from each equal group of a's columns, which is usually the whole row, and NaN if the
+ * group has one. row_argmax is the position of the first of the largest. */
 #define FPI_REDUCING_STEPS(X)                                                                      \
     X(FPI_STEP_ROW_SUM, row_sum, 1, 0, ONNX("ReduceSum"))                                          \
     X(FPI_STEP_ROW_MEAN, row_mean, 1, 0, ONNX("ReduceMean"))                                       \
@@ -124,16 +135,21 @@ enum {
  *   encode       for each column of a, the result of that category (model/mapping.h)
  *   interpolate  for each column of a, the height of a curve there
  *   lookup       for each column of a, that row of a table; negative numbers count from its end,
- *                and those outside it give NaN */
+ *                NaN gives NaN, and any other that is no row fails
+ *   product      a·b, for each pair of matrices that a and b hold side by side
+ *   whole        a, which fails unless it is NaN or a whole number that its precision has exactly
+ */
 #define FPI_OTHER_STEPS(X)                                                                         \
     X(FPI_STEP_DENSE, dense, 1, 0, SPELLED_OUT)                                                    \
-    X(FPI_STEP_ACTIVATION, activation, 1, FPI_IN_PLACE | FPI_KEEPS_DIGITS, SPELLED_OUT)                               \
+    X(FPI_STEP_ACTIVATION, activation, 1, FPI_IN_PLACE | FPI_KEEPS_DIGITS, SPELLED_OUT)            \
     X(FPI_STEP_LAYER_NORM, layer_norm, 3, FPI_IN_PLACE, SPELLED_OUT)                               \
-    X(FPI_STEP_COLUMNS, columns, 1, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT)                                                \
-    X(FPI_STEP_CONCAT, concat, FPI_ANY_ARITY, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT) \
-    X(FPI_STEP_ENCODE, encode, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT) \
-    X(FPI_STEP_INTERPOLATE, interpolate, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT)                                      \
-    X(FPI_STEP_LOOKUP, lookup, 1, 0, SPELLED_OUT)
+    X(FPI_STEP_COLUMNS, columns, 1, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT)                     \
+    X(FPI_STEP_CONCAT, concat, FPI_ANY_ARITY, FPI_MOVES | FPI_KEEPS_DIGITS, SPELLED_OUT)           \
+    X(FPI_STEP_ENCODE, encode, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT)                    \
+    X(FPI_STEP_INTERPOLATE, interpolate, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT)          \
+    X(FPI_STEP_LOOKUP, lookup, 1, FPI_KEEPS_DIGITS, SPELLED_OUT)                                   \
+    X(FPI_STEP_PRODUCT, product, 2, 0, SPELLED_OUT)                                                \
+    X(FPI_STEP_WHOLE, whole, 1, FPI_IN_PLACE | FPI_NEEDS_DIGITS, SPELLED_OUT)
 
 #define FPI_STEPS(X) FPI_OTHER_STEPS(X) FPI_REDUCING_STEPS(X) FPI_ELEMENT_STEPS(X)
 

@@ -110,7 +110,7 @@ TEST(a_failed_addition_leaves_the_builder_usable) {
     ASSERT_BAD(fp_builder_add_dense(builder, 2, 1, ones, NULL, NULL, 4), "flags");
     ASSERT_BAD(fp_builder_add_activation(builder, "elu:1,5"), "not a number");
     ASSERT_BAD(fp_builder_add_activation(builder, "relu:6"), "takes 0 parameter");
-    ASSERT_BAD(fp_builder_add_elementwise(builder, "mod", ones, 2), "\"mod\"");
+    ASSERT_BAD(fp_builder_add_elementwise(builder, "xor", ones, 2), "\"xor\"");
     ASSERT_BAD(fp_builder_add_elementwise(builder, "add", ones, 3), "mismatched widths");
     ASSERT_BAD(fp_builder_add_min_max(builder, 2, ones, FLOATS(2, 0)), "column 2");
     ASSERT_BAD(fp_builder_add_layer_norm(builder, 2, NULL, NULL, NAN), "epsilon");

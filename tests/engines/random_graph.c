@@ -228,13 +228,72 @@ static void add_interpolation(random_source *random, fpi_model *model) {
     ASSERT_OK(fpi_chain_add_interpolation(model, curves, knots, x, y));
 }
 
+static fpi_operand matrices_of(random_source *random, fpi_model *model, size_t width,
+                               float *constant) {
+    if (constant != NULL) {
+        random_fill(random, constant, width, 0.5F);
+        return fpi_constant_operand(constant, width);
+    }
+    add_random_dense(random, model, model->output, width);
+    activate(model, fpi_activation_of(FPI_TANH));
+    return fpi_value_operand(model, model->output);
+}
+
+static void add_product(random_source *random, fpi_model *model) {
+    fpi_product_shape shape = {1 + random_below(random, 3), 1 + random_below(random, 6),
+                               1 + random_below(random, 5), 0};
+    shape.columns =
+        1 + random_below(random, WIDEST / shape.groups /
+                                     (shape.rows > shape.depth ? shape.rows : shape.depth));
+    float constant[WIDEST];
+    const size_t fixed = random_below(random, 4);
+    const fpi_operand a = matrices_of(random, model, shape.groups * shape.rows * shape.depth,
+                                      fixed == 0 ? constant : NULL);
+    const fpi_operand b = matrices_of(random, model, shape.groups * shape.depth * shape.columns,
+                                      fixed == 1 ? constant : NULL);
+    ASSERT_OK(fpi_model_add_product(model, a, b, shape));
+}
+
+static void add_grouped_reduction(random_source *random, fpi_model *model) {
+    static const fpi_step_kind kinds[] = {FPI_STEP_ROW_SUM, FPI_STEP_ROW_MEAN, FPI_STEP_ROW_MAX};
+    const size_t groups = random_divisor(random, fpi_model_output_width(model));
+    ASSERT_OK(fpi_model_add_reduction(model, kinds[random_below(random, COUNT_OF(kinds))],
+                                      model->output, groups));
+    activate(model, fpi_activation_of(FPI_SOFTSIGN));
+}
+
+static void add_trigonometry(random_source *random, fpi_model *model) {
+    static const fpi_activation_kind kinds[] = {FPI_TAN,  FPI_ASIN,  FPI_ACOS,  FPI_ATAN, FPI_SINH,
+                                                FPI_COSH, FPI_ASINH, FPI_ACOSH, FPI_ATANH};
+    const fpi_activation_kind kind = kinds[random_below(random, COUNT_OF(kinds))];
+    activate(model, kind == FPI_ACOSH ? (fpi_activation){FPI_CLIP, 1.2F, 3}
+                                      : (fpi_activation){FPI_CLIP, -0.8F, 0.8F});
+    activate(model, fpi_activation_of(kind));
+}
+
+/* Remainders and positions jump, so they too come from the input. */
+static void add_jumps(random_source *random, fpi_model *model) {
+    const fpi_operand pair[] = {fpi_value_operand(model, FPI_INPUT_VALUE),
+                                fpi_constant_operand(FLOATS(0.37F), 1)};
+    if (random_below(random, 2) == 0) {
+        ASSERT_OK(fpi_model_add_operation(model, FPI_STEP_MOD, pair, 2));
+        return;
+    }
+    ASSERT_OK(fpi_model_add_reduction(model, FPI_STEP_ROW_ARGMAX, FPI_INPUT_VALUE,
+                                      random_divisor(random, model->input_width)));
+    ASSERT_OK(fpi_model_add_whole(model, model->output, 0x1p31F));
+    activate(model, fpi_activation_of(FPI_SOFTSIGN));
+}
+
 typedef void maker(random_source *random, fpi_model *model);
 
 /* The digests know the first few. */
 static maker *const MAKERS[] = {
-    add_dense,         add_dense,  add_activation, add_elementwise,  add_elementwise,
-    add_columns,       add_concat, add_reduction,  add_layer_norm,   add_grouped_dense,
-    add_grouped_dense, add_lookup, add_encoding,   add_interpolation};
+    add_dense,        add_dense,         add_activation,    add_elementwise,
+    add_elementwise,  add_columns,       add_concat,        add_reduction,
+    add_layer_norm,   add_grouped_dense, add_grouped_dense, add_lookup,
+    add_encoding,     add_interpolation, add_product,       add_grouped_reduction,
+    add_trigonometry, add_jumps};
 enum { PINNED_MAKERS = 9 };
 
 static void draw_graph(random_source *random, fpi_model *model, size_t makers) {

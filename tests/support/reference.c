@@ -66,6 +66,24 @@ double reference_function(fpi_activation activation, double x) {
         return fpi_sin(x);
     case FPI_COS:
         return fpi_cos(x);
+    case FPI_TAN:
+        return tan(x);
+    case FPI_ASIN:
+        return asin(x);
+    case FPI_ACOS:
+        return acos(x);
+    case FPI_ATAN:
+        return atan(x);
+    case FPI_SINH:
+        return sinh(x);
+    case FPI_COSH:
+        return cosh(x);
+    case FPI_ASINH:
+        return asinh(x);
+    case FPI_ACOSH:
+        return acosh(x);
+    case FPI_ATANH:
+        return atanh(x);
     case FPI_SIGN:
         return x > 0 ? 1 : x < 0 ? -1 : x;
     case FPI_FLOOR:
@@ -152,6 +170,8 @@ static double combine(fpi_step_kind kind, double a, double b, double c) {
         return a / b;
     case FPI_STEP_POW:
         return pow(a, b);
+    case FPI_STEP_MOD:
+        return fmod(a, b);
     case FPI_STEP_MIN:
         return -larger(-a, -b);
     case FPI_STEP_MAX:
@@ -166,6 +186,7 @@ static double combine(fpi_step_kind kind, double a, double b, double c) {
         return a == b;
     case FPI_STEP_WHERE:
         return a != 0 ? b : c;
+    case FPI_STEP_WHOLE:
     case FPI_STEP_ACTIVATION:
         return a;
     default:
@@ -209,8 +230,21 @@ static double interpolated(const fpi_mapping *curves, size_t curve, double x) {
 
 static double result_at(const fpi_step *step, double *const *values, size_t column) {
     const double *a = values[step->operands[0].value];
-    const size_t width = step->operands[0].width;
+    const size_t width = step->operands[0].width / step->width; /* of a reduction's group */
+    a += fpi_step_has(step->kind, FPI_REDUCES) ? column * width : 0;
     switch (step->kind) {
+    case FPI_STEP_PRODUCT: {
+        const fpi_product_shape shape = step->product;
+        const size_t line = column / shape.columns;
+        double z = 0;
+        for (size_t k = 0; k < shape.depth; k++) {
+            z += operand_at(step, 0, values, line * shape.depth + k) *
+                 operand_at(step, 1, values,
+                            (line / shape.rows * shape.depth + k) * shape.columns +
+                                column % shape.columns);
+        }
+        return z;
+    }
     case FPI_STEP_DENSE: {
         const fpi_weights *w = step->weights;
         const size_t group = column / w->outputs;
@@ -262,32 +296,39 @@ static double result_at(const fpi_step *step, double *const *values, size_t colu
     }
 }
 
-void reference_forward(const fpi_model *model, const float *x, size_t rows, float *y) {
+void reference_row(const fpi_model *model, const double *x, double *y) {
     double **values = must_allocate(model->step_count + 1, sizeof *values);
-    for (fpi_value value = 0; value <= model->step_count; value++) {
-        values[value] = must_allocate(fpi_model_width(model, value), sizeof(double));
+    double *numbers = must_allocate(model->input_width + model->total_width, sizeof *numbers);
+    values[FPI_INPUT_VALUE] = memcpy(numbers, x, model->input_width * sizeof *x);
+    for (size_t i = 0; i < model->step_count; i++) {
+        const fpi_step *step = &model->steps[i];
+        values[i + 1] = values[i] + fpi_model_width(model, i);
+        if (step->kind == FPI_STEP_LAYER_NORM) {
+            layer_norm(step, values, values[i + 1]);
+        } else {
+            for (size_t j = 0; j < step->width; j++) {
+                values[i + 1][j] = result_at(step, values, j);
+            }
+        }
+        reference_activate(step->activation, values[i + 1], step->width);
     }
+    memcpy(y, values[model->output], fpi_model_output_width(model) * sizeof *y);
+    free(numbers);
+    free(values);
+}
+
+void reference_forward(const fpi_model *model, const float *x, size_t rows, float *y) {
+    double *input =
+        must_allocate(model->input_width + fpi_model_output_width(model), sizeof *input);
+    double *output = input + model->input_width;
     for (size_t row = 0; row < rows; row++) {
         for (size_t j = 0; j < model->input_width; j++) {
-            values[FPI_INPUT_VALUE][j] = *x++;
+            input[j] = *x++;
         }
-        for (size_t i = 0; i < model->step_count; i++) {
-            const fpi_step *step = &model->steps[i];
-            if (step->kind == FPI_STEP_LAYER_NORM) {
-                layer_norm(step, values, values[i + 1]);
-            } else {
-                for (size_t j = 0; j < step->width; j++) {
-                    values[i + 1][j] = result_at(step, values, j);
-                }
-            }
-            reference_activate(step->activation, values[i + 1], step->width);
-        }
+        reference_row(model, input, output);
         for (size_t j = 0; j < fpi_model_output_width(model); j++) {
-            *y++ = (float)values[model->output][j];
+            *y++ = (float)output[j];
         }
     }
-    for (fpi_value value = 0; value <= model->step_count; value++) {
-        free(values[value]);
-    }
-    free(values);
+    free(input);
 }

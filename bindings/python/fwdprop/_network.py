@@ -74,7 +74,7 @@ class Network(NetworkBase):
         decision: Decision | None = None,
         labels: Iterable[Any] | None = None,
         feature_names: Names = None,
-        file_options: tuple[Names, ...] = (),
+        file_options: tuple[Any, ...] = (),
         label_dtype: str | None = None,
     ) -> None:
         if threads is not None and operator.index(threads) < 1:
@@ -91,7 +91,7 @@ class Network(NetworkBase):
         chosen = None if engine == "auto" else engine
         rule = -1 if decision is None else _DECISIONS.index(decision)
         options = (chosen, threads or 0, precision, rule, are_integers, texts, feature_names)
-        self._make(model, (*options, *map(_names, file_options)))
+        self._make(model, (*options, *file_options))
         self._engine, self._threads, self._label_dtype = engine, threads, label_dtype
         self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
@@ -192,6 +192,11 @@ class Network(NetworkBase):
         return self._feature_names
 
     @property
+    def metadata(self) -> dict[str, str]:
+        """What the model's ONNX file has in `metadata_props`, such as a robot's joint order."""
+        return dict(self._metadata())
+
+    @property
     def precision(self) -> Precision:
         """The precision that was asked for. Each of `steps` tells its own."""
         return self._precision
@@ -277,6 +282,7 @@ def load(
     threads: int | None = None,
     *,
     precision: Precision = "float32",
+    deterministic: bool = False,
     layers: Names = None,
     feature_names: Names = None,
     labels: Iterable[Any] | None = None,
@@ -290,12 +296,13 @@ def load(
         activations: For safetensors, one activation for each layer.
         engine: "blas", "fused", or "auto" to choose for each call.
         threads: The most that one call may use; by default, the CPUs that the process may use.
+        deterministic: For ONNX, replace each random sample by its most likely value.
         layers: For safetensors, the layers from input to output, such as "fc1" for "fc1.weight".
         precision: As for `Network`.
         feature_names, labels, decision: As for `Network`. Each replaces what the file says.
     """
     model = bytes(path) if isinstance(path, (bytearray, memoryview)) else path
-    file_options = outputs, activations, layers
+    file_options = *map(_names, (outputs, activations, layers)), deterministic
     return network_of(
         model, engine, threads, precision, decision, labels, feature_names, file_options
     )

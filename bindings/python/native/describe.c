@@ -39,6 +39,21 @@ static PyObject *feature_name(network_object *self, size_t unused, size_t column
     return text_of(fp_network_feature_name(self->net, column));
 }
 
+static PyObject *metadata_entry(network_object *self, size_t unused, size_t index) {
+    (void)unused;
+    return Py_BuildValue("NN", text_of(fp_network_metadata_key(self->net, index)),
+                         text_of(fp_network_metadata_value(self->net, index)));
+}
+
+PyObject *network_metadata(network_object *self, PyObject *unused) {
+    (void)unused;
+    size_t count = 0;
+    while (fp_network_metadata_key(self->net, count) != NULL) {
+        count++;
+    }
+    return tuple_of(self, metadata_entry, 0, count);
+}
+
 PyObject *network_describe(network_object *self, PyObject *unused) {
     (void)unused;
     if (!network_is_ready(self)) {

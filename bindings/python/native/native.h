@@ -75,6 +75,7 @@ bool network_is_ready(const network_object *self);
 PyObject *network_describe(network_object *self, PyObject *unused);
 PyObject *network_describe_classes(network_object *self, PyObject *unused);
 PyObject *network_match_columns(network_object *self, PyObject *names);
+PyObject *network_metadata(network_object *self, PyObject *unused);
 PyObject *network_steps(network_object *self, PyObject *unused);
 PyObject *network_plan(network_object *self, PyObject *args);
 PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords);

@@ -28,7 +28,7 @@ static fp_status set_integer_labels(fp_options *options, const char *const *labe
 }
 
 /* From (engine, threads, precision, decision, labels are integers, labels, feature names[, outputs,
- * activations, layers]). None, 0 threads and the decision -1 leave the default. */
+ * activations, layers, deterministic]). None, 0 threads and the decision -1 leave the default. */
 static fp_options *options_of(PyObject *tuple) {
     const char *engine = NULL;
     Py_ssize_t threads = 0;
@@ -40,13 +40,16 @@ static fp_options *options_of(PyObject *tuple) {
     PyObject *outputs = NULL;
     PyObject *activations = NULL;
     PyObject *layers = NULL;
+    int is_deterministic = 0;
     fp_options *options = NULL;
-    if (PyArg_ParseTuple(tuple, "znsipOO|OOO", &engine, &threads, &precision, &decision,
-                         &are_integers, &labels, &feature_names, &outputs, &activations, &layers) &&
+    if (PyArg_ParseTuple(tuple, "znsipOO|OOOp", &engine, &threads, &precision, &decision,
+                         &are_integers, &labels, &feature_names, &outputs, &activations, &layers,
+                         &is_deterministic) &&
         succeeded(fp_options_create(&options)) &&
         (engine == NULL || succeeded(fp_options_set_engine(options, engine))) &&
         (threads == 0 || succeeded(fp_options_set_threads(options, (size_t)threads))) &&
         succeeded(fp_options_set_precision(options, precision)) &&
+        succeeded(fp_options_set_deterministic(options, is_deterministic)) &&
         (decision < 0 || succeeded(fp_options_set_decision(options, (fp_decision)decision))) &&
         set_names(options, are_integers ? set_integer_labels : set_text_labels, labels) &&
         set_names(options, fp_options_set_feature_names, feature_names) &&
@@ -169,6 +172,7 @@ static PyMethodDef methods[] = {
     {"_describe", (PyCFunction)network_describe, METH_NOARGS, NULL},
     {"_describe_classes", (PyCFunction)network_describe_classes, METH_NOARGS, NULL},
     {"_match_columns", (PyCFunction)network_match_columns, METH_O, NULL},
+    {"_metadata", (PyCFunction)network_metadata, METH_NOARGS, NULL},
     {"_steps", (PyCFunction)network_steps, METH_NOARGS, NULL},
     {"_plan", (PyCFunction)network_plan, METH_VARARGS, NULL},
     {"_classify", (PyCFunction)network_classify, METH_VARARGS, NULL},

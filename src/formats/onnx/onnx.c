@@ -62,7 +62,7 @@ static fp_status lower(onnx_file *file, fpi_batch_reading reading, fpi_model *mo
         read_classes(&reader, &file->outputs);
     }
     if (reader.status == FWDPROP_OK) {
-        (void)fpi_reader_check(&reader, fpi_metadata_read_feature_names(graph, model));
+        (void)fpi_reader_check(&reader, fpi_metadata_read_names(graph, model));
     }
     *next = (fpi_batch_reading){.size = reader.implied_batch,
                                 .is_last = reader.implied_batch == 0 && reader.batch > 1 &&
@@ -145,6 +145,7 @@ fp_status fpi_onnx_read(fpi_model_file *source, const fpi_load_options *options,
     onnx_file file = {.path = source->path};
     fp_status status = fpi_onnx_graph_parse(&file.graph, source->data, source->size);
     fpi_model_file_release(source);
+    file.graph.is_deterministic = options->is_deterministic;
     if (status == FWDPROP_OK) {
         status = fpi_outputs_choose(&file.graph, &options->outputs, &file.outputs);
     }

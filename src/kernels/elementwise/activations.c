@@ -40,11 +40,21 @@ INLINE vfloat v_hard_sigmoid(vfloat x, float alpha, float beta) {
     return v_clamp(v_madd(x, v_splat(alpha), v_splat(beta)), 0, 1);
 }
 
-/* Adding 2^23 leaves no bits for a fraction, and larger floats have none. */
-INLINE vfloat v_round(vfloat x) {
-    const vfloat size = v_abs(x);
-    return v_select(v_less(size, v_splat(0x1p23F)),
-                    v_flip_sign((size + 0x1p23F) - 0x1p23F, (vbits)x), x);
+/* From a half, since e^x overflows before cosh x does. */
+INLINE vfloat v_cosh(vfloat x) {
+    const vfloat root = v_exp(0.5F * v_abs(x));
+    return 0.5F * root * root + 0.5F / (root * root);
+}
+
+/* ln(1 + u), where u tends to 2 x and may have overflowed. */
+INLINE vfloat v_log_of_sum(vfloat x, vfloat u) {
+    const vmask is_huge = v_less(v_splat(0x1p30F), x);
+    return v_log1p(v_select(is_huge, x, u)) + v_select(is_huge, v_splat(LN2), v_splat(0));
+}
+
+INLINE vfloat v_asinh(vfloat x) {
+    const vfloat a = v_abs(x);
+    return v_flip_sign(v_log_of_sum(a, a + a * a / (1.0F + v_sqrt(a * a + 1.0F))), (vbits)x);
 }
 
 /* Each row of the table of operations has its result here, in terms of x, alpha and beta. */
@@ -78,8 +88,17 @@ RESULT(neg, -x)
 RESULT(abs, v_abs(x))
 RESULT(sin, v_sinusoid(x, false))
 RESULT(cos, v_sinusoid(x, true))
+RESULT(tan, v_sinusoid(x, false) / v_sinusoid(x, true))
+RESULT(asin, v_atan(x / v_sqrt((1.0F - x) * (1.0F + x))))
+RESULT(acos, 2.0F * v_atan(v_sqrt((1.0F - x) / (1.0F + x))))
+RESULT(atan, v_atan(x))
+RESULT(sinh, v_tanh(x) * v_cosh(x))
+RESULT(cosh, v_cosh(x))
+RESULT(asinh, v_asinh(x))
+RESULT(acosh, v_log_of_sum(x, (x - 1.0F) + v_sqrt(x - 1.0F) * v_sqrt(x + 1.0F)))
+RESULT(atanh, v_flip_sign(0.5F * v_log1p(2.0F * v_abs(x) / (1.0F - v_abs(x))), (vbits)x))
 RESULT(sign, v_select(v_less(v_splat(0), v_abs(x)), v_flip_sign(v_splat(1), (vbits)x), x))
-RESULT(floor, v_select(v_less(x, v_round(x)), v_round(x) - 1.0F, v_round(x)))
+RESULT(floor, v_floor(x))
 RESULT(round, v_round(x))
 
 INLINE vfloat rough_denominator(vfloat x) {

@@ -58,6 +58,8 @@ INLINE void combine_run(fpi_step_kind kind, const double *const operands[3], siz
         EACH(a / b);
     case FPI_STEP_POW:
         EACH(pow(a, b));
+    case FPI_STEP_MOD:
+        EACH(isfinite(a) && b != 0 ? fmod(a, b) : NAN);
     case FPI_STEP_MIN:
         EACH(a < b || isnan(a) ? a : b);
     case FPI_STEP_MAX:
@@ -127,6 +129,8 @@ static void copy_columns(const fpi_instruction *instruction, const fpi_tile *til
 void fpi_run_in_float64(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles) {
     if (instruction->mapping != NULL) {
         fpi_map_by_keys(instruction, tile, doubles);
+    } else if (instruction->kind == FPI_STEP_WHOLE) {
+        fpi_require_whole(instruction, tile, doubles);
     } else if (fpi_step_has(instruction->kind, FPI_ELEMENTWISE)) {
         combine(instruction, tile, doubles);
     } else { /* a move, or the copy that an activation step starts with */

@@ -161,6 +161,49 @@ INLINE vpair log_pair(vfloat x) {
 
 INLINE vfloat v_log(vfloat x) { return log_pair(x).high; }
 
+/* For u that is not from -1 to 0. */
+INLINE vfloat v_log1p(vfloat u) {
+    return v_select(v_less(v_abs(u), v_splat(1)), v_log1p_bounded(u), v_log(u + 1.0F));
+}
+
+INLINE vfloat v_atan(vfloat x) {
+    static const float odd_terms[] = {-0.333331525F,  0.199937671F,   -0.14211002F,
+                                      0.106657684F,   -0.0755165592F, 0.0432046354F,
+                                      -0.0163631029F, 0.00291939313F};
+    const vmask is_steep = v_less(v_splat(1), v_abs(x));
+    const vfloat t = v_select(is_steep, 1.0F / v_abs(x), v_abs(x));
+    const vfloat angle = v_madd(t * t * t, POLYNOMIAL(t * t, odd_terms), t);
+    return v_flip_sign(v_select(is_steep, 1.57079637F - angle, angle), (vbits)x);
+}
+
+/* Adding 2^23 leaves no bits for a fraction, and larger floats have none. */
+INLINE vfloat v_round(vfloat x) {
+    const vfloat size = v_abs(x);
+    return v_select(v_less(size, v_splat(0x1p23F)),
+                    v_flip_sign((size + 0x1p23F) - 0x1p23F, (vbits)x), x);
+}
+
+INLINE vfloat v_floor(vfloat x) {
+    return v_select(v_less(x, v_round(x)), v_round(x) - 1.0F, v_round(x));
+}
+
+/* Exact, as C's fmod is. Quotients that a float can't count are rare, and go to libm. */
+INLINE vfloat v_mod(vfloat a, vfloat b) {
+    const vfloat quotient = v_floor(v_abs(a / b));
+    const vfloat rest =
+        v_select(v_equal(quotient, v_splat(0)), v_abs(a), v_fma(-quotient, v_abs(b), v_abs(a)));
+    vfloat result =
+        v_flip_sign(v_select(v_less(rest, v_splat(0)), rest + v_abs(b), rest), (vbits)a);
+    if (FPI_UNLIKELY(v_any(v_less(v_splat(0x1p23F), quotient)))) {
+        for (int lane = 0; lane < LANES; lane++) {
+            if (quotient[lane] > 0x1p23F && isfinite(a[lane]) && b[lane] != 0) {
+                result[lane] = fmodf(a[lane], b[lane]);
+            }
+        }
+    }
+    return result;
+}
+
 /* Floats from 2^23 up are whole already. */
 INLINE vmask is_whole(vfloat x) {
     const vfloat size = v_at_most(v_abs(x), 0x1p23F);

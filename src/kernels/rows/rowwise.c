@@ -195,9 +195,18 @@ INLINE vfloat row_argmax(strip_shape shape, const float *strip) {
     if (instruction->activation.kind == (listed)) {                                                \
         name(shape, from, to);                                                                     \
     }
+#define REDUCE_GROUPS(name)                                                                        \
+    for (size_t group = 0; group < groups; group++, from += shape.width * column_step(tile)) {     \
+        const vfloat result = name(shape, from);                                                   \
+        if (by_column || groups == 1) {                                                            \
+            v_store(to + group * tile->span, result);                                              \
+        } else {                                                                                   \
+            to[group] = result[0];                                                                 \
+        }                                                                                          \
+    }
 #define REDUCE_IF(listed, name, ...)                                                               \
     if (instruction->kind == (listed)) {                                                           \
-        v_store(to, name(shape, from));                                                            \
+        REDUCE_GROUPS(name)                                                                        \
     }
 
 /* Runs the instruction's activation, or else its step, over `source`, which is shaped as `place`.
@@ -205,7 +214,10 @@ INLINE vfloat row_argmax(strip_shape shape, const float *strip) {
 INLINE void each_strip(const fpi_instruction *instruction, const fpi_tile *tile,
                        const fpi_place *place, const float *source, bool is_activation,
                        bool by_column) {
-    const strip_shape shape = shape_of(tile, place->width, by_column);
+    const size_t groups =
+        is_activation || instruction->kind == FPI_STEP_LAYER_NORM ? 1 : instruction->target.width;
+    const strip_shape shape =
+        shape_of(tile, groups > 1 ? place->width / groups : place->width, by_column);
     float *target = fpi_tile_lines(tile, &instruction->target).data;
     for (size_t row = 0; row < tile->rows; row += by_column ? LANES : 1) {
         const float *from = source + row * (by_column ? 1 : place->row_stride);

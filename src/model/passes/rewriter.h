@@ -39,6 +39,8 @@ void fpi_rewriter_sweep(fpi_rewriter *rewriter);
 
 /* Local rewrites: steps that do nothing, powers, uniform constants, moves of columns. */
 fp_status fpi_rewriter_tidy(fpi_rewriter *rewriter);
+/* Brings reorderings of columns together, by moving them past the steps between. */
+fp_status fpi_rewriter_gather_reorderings(fpi_rewriter *rewriter);
 /* Activations and layer normalisation that arrive in pieces. */
 fp_status fpi_rewriter_recognise(fpi_rewriter *rewriter);
 /* Sets each step's `whole_numbers`. */

@@ -132,9 +132,9 @@ static fp_status put_output_first(fpi_rewriter *rewriter) {
 
 static fp_status rewrite(fpi_rewriter *rewriter) {
     /* Pieces are recognised first, as absorbing could take a pattern's first piece. */
-    static fp_status (*const PASSES[])(fpi_rewriter *) = {fpi_rewriter_tidy, fpi_rewriter_recognise,
-                                                          fpi_rewriter_find_whole_numbers,
-                                                          fpi_rewriter_absorb};
+    static fp_status (*const PASSES[])(fpi_rewriter *) = {
+        fpi_rewriter_tidy, fpi_rewriter_recognise, fpi_rewriter_gather_reorderings,
+        fpi_rewriter_find_whole_numbers, fpi_rewriter_absorb};
     FPI_TRY(unfuse(rewriter->model, rewriter->moved_to));
     fpi_rewriter_sweep(rewriter);
     rewriter->has_changed = true;

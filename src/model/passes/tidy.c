@@ -31,7 +31,8 @@ static const fpi_step *as_kind(const fpi_rewriter *rewriter, fpi_operand operand
 /* The same operand with width 1 if all its columns are alike, else as it is. */
 static fpi_operand narrowed(const fpi_rewriter *rewriter, fpi_operand operand) {
     const bool has_doubles = operand.doubles != NULL;
-    const char *bytes = has_doubles ? (const char *)operand.doubles : (const char *)operand.constant;
+    const char *bytes =
+        has_doubles ? (const char *)operand.doubles : (const char *)operand.constant;
     const size_t size = has_doubles ? sizeof(double) : sizeof(float);
     if (bytes != NULL && memcmp(bytes, bytes + size, (operand.width - 1) * size) == 0) {
         operand.width = 1;
@@ -170,7 +171,7 @@ fp_status fpi_rewriter_tidy(fpi_rewriter *rewriter) {
         } else if (step->kind == FPI_STEP_CONCAT) {
             FPI_TRY(tidy_concat(rewriter, step));
         } else if (fpi_step_has(step->kind, FPI_REDUCES) && step->kind != FPI_STEP_ROW_ARGMAX &&
-                   step->operands[0].width == 1) {
+                   step->operands[0].width == step->width) {
             bypass(rewriter, step, step->operands[0].value);
         } else if (step->activation.kind == FPI_MAX_NORMALIZE && step->width == 1) {
             /* The same on one column, where the pieces that it is saved as would not come back. */

@@ -122,22 +122,6 @@ def test_nodes_out_of_order():
     assert_agrees(g.model(y), (5, 4))
 
 
-def padded_conv(g, x):
-    return g.Conv(
-        g.Pad(g.Reshape(x, [-1, 1, 4]), [0, 0, 1, 0, 0, 1], mode="edge"), g.random(2, 1, 3)
-    )
-
-
-def recurrent(g, x):
-    steps = g.Reshape(g.Transpose(x), [-1, 1, 4])
-    return g.LSTM(steps, g.random(1, 8, 4), g.random(1, 8, 2), hidden_size=2)
-
-
-def branch(g, _):
-    body = helper.make_graph([helper.make_node("Relu", ["x"], ["r"])], "b", [], [])
-    return g.If(True, then_branch=body, else_branch=body)
-
-
 REFUSALS = {
     r'^Relu \(output "v1"\): .*attribute "alpha"': lambda g, x: g.Relu(x, alpha=0.1),
     r'^Elu .*attribute "alpha".*wrong type': lambda g, x: g.Elu(x, alpha=2),
@@ -145,21 +129,18 @@ REFUSALS = {
         x, domain="com.example", name="mine"
     ),
     r"^Dropout .*\.eval\(\)": lambda g, x: g.Dropout(x, 0.5, True),
-    r"^Cast .*integer": lambda g, x: g.Cast(x, to=TensorProto.INT32),
     r"^Gelu .*\"fast\"": lambda g, x: g.Gelu(x, approximate="fast"),
-    r"^MatMul .*attention": lambda g, x: g.MatMul(x, g.Transpose(x)),
+    r"^MatMul .*mixes rows": lambda g, x: g.MatMul(x, g.Transpose(x)),
     r"^MatMul .*take 5 inputs.*given 4": lambda g, x: g.MatMul(x, g.random(5, 2)),
     r"^Add .*\(N, 4\) and \(3\)": lambda g, x: g.Add(x, g.random(3)),
-    r"^Einsum ": lambda g, x: g.Einsum(x, g.random(4, 4), equation="ab,ac->bc"),
-    r"^Conv .*covers": lambda g, x: g.Conv(g.Unsqueeze(x, [1]), g.random(2, 1, 3)),
-    r"^Conv .*padding": lambda g, x: g.Conv(g.Unsqueeze(x, [1]), g.random(2, 1, 4), pads=[1, 1]),
-    r"^Pad .*also uses Conv$": padded_conv,
-    r"^Gather .*as an embedding does$": lambda g, x: g.Gather(
-        g.random(9, 2), g.Cast(x, to=TensorProto.INT64)
+    r"^Einsum .*mixes rows": lambda g, x: g.Einsum(x, g.random(4, 4), equation="ab,ac->bc"),
+    r"^RandomNormalLike .*`deterministic`": lambda g, x: g.Add(x, g.RandomNormalLike(x)),
+    r"^Conv .*image": lambda g, x: g.Conv(g.Reshape(x, [-1, 1, 2, 2]), g.random(2, 1, 1, 1)),
+    r"^Cast .*unsigned": lambda g, x: g.Cast(x, to=TensorProto.UINT8),
+    r"^Det .*also uses Hardmax$": lambda g, x: g.Hardmax(g.Det(x)),
+    r"^RNN .*open length": lambda g, x: g.RNN(
+        g.Unsqueeze(x, [1]), g.random(1, 3, 4), g.random(1, 3, 3)
     ),
-    r"^LSTM [^.]*$": recurrent,
-    r"^If ": branch,
-    r"^RandomNormalLike ": lambda g, x: g.Add(x, g.RandomNormalLike(x)),
     r"^LinearRegressor .*PROBIT": lambda g, x: g.LinearRegressor(
         x, coefficients=[1.0] * 4, post_transform="PROBIT"
     ),
@@ -170,17 +151,7 @@ REFUSALS = {
 def test_refusal_names_its_cause(message):
     g = Graph()
     g.input(["n", 4])
-    y = REFUSALS[message](g, "x")
-    if g.nodes[-1].op_type == "If":
-        y = g.Add("x", y)
-    assert_refused(g.model(y), message)
-
-
-def test_a_local_function_is_refused_with_advice():
-    g = Graph()
-    model = g.model(g.Block(g.input(["n", 4]), domain="mine"))
-    model.functions.add(name="Block", domain="mine")
-    assert_refused(model, r"^mine\.Block .*onnx\.inliner")
+    assert_refused(g.model(REFUSALS[message](g, "x")), message)
 
 
 def test_old_broadcasting_is_refused():

@@ -50,8 +50,8 @@ def test_chosen_outputs_lie_side_by_side(policy):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("Mean", 'no output "Mean"; it has "version", .*"mean"'),
-        ("x", 'no output "x"'),
+        ("Mean", 'no output or inner tensor "Mean"; its outputs are "version", .*"mean"'),
+        ("x", 'no output or inner tensor "x"'),
         ("sample", "^RandomNormalLike"),
         ("version", "not computed from"),
         ("zeros", "is a constant"),

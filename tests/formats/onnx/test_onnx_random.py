@@ -11,6 +11,7 @@ from onnx_graphs import Graph, assert_agrees
 
 COUNT = int(os.environ.get("FWDPROP_TEST_GRAPHS", "300"))
 BATCH = None
+BOUNDED = ["Tan", "Asin", "Acos", "Sinh", "Cosh", "Atanh"]
 
 
 class Value(NamedTuple):
@@ -56,6 +57,7 @@ class RandomGraph(Graph):
     def add_activation(self, x):
         plain = ["Relu", "Sigmoid", "Tanh", "Softplus", "Softsign", "Erf", "Neg", "Abs", "Sin"]
         plain += ["Cos", "Identity", "Dropout", "Selu", "HardSigmoid"]
+        plain += ["Atan", "Asinh"]
         plain += ["HardSwish", "Mish", "Gelu"] * (self.opset >= 20)
         if self.rng.random() < 0.7:
             return Value(self.node(self.pick(plain), x.name), x.shape)
@@ -73,6 +75,8 @@ class RandomGraph(Graph):
                 ),
                 lambda v: self.Log(self.Sqrt(self.Add(self.Pow(self.Tanh(v), 2.0), 1.0))),
                 lambda v: self.Div(v, self.Add(self.Abs(v), 1.0)),
+                lambda v: self.node(self.pick(BOUNDED), self.Mul(self.Tanh(v), 0.9)),
+                lambda v: self.Acosh(self.Add(self.Abs(v), 1.1)),
                 lambda v: self.Clip(v, *self.pick([(-0.5, 0.7), ("", 0.2), (0.1,), (0.5, -0.5)])),
                 lambda v: self.Cast(self.Cast(v, to=TensorProto.DOUBLE), to=TensorProto.FLOAT),
             ]
@@ -201,6 +205,102 @@ class RandomGraph(Graph):
             return x
         scale, bias, mean, variance = self.random(4, x.shape[1])
         return Value(self.BatchNormalization(x.name, scale, bias, mean, variance + 1.1), x.shape)
+
+    def add_einsum(self, x):
+        """With weights, or with a function of itself."""
+        own = "abcde"[: len(x.shape)]
+        sizes = {**dict(zip(own, x.shape, strict=True)), "p": self.size(), "q": self.size()}
+        batch, other = own[x.batch_axis], own
+        operand = self.Tanh(x.name)
+        if self.rng.random() < 0.6:
+            other = "".join(self.rng.permutation([*own.replace(batch, ""), "p", "q"])[:3])
+            operand = self.random(*(sizes[label] for label in other))
+        elif x.batch_axis < len(own) - 1:
+            other, sizes["p"] = own[:-1] + "p", x.shape[-1]
+        labels = self.rng.permutation(sorted(set(own + other) - {batch})).tolist()
+        result = "".join(self.rng.permutation([batch, *labels[: self.rng.integers(1, 4)]]))
+        name = self.Einsum(x.name, operand, equation=f"{own},{other}->{result}")
+        return Value(self.Softsign(name), tuple(sizes[label] for label in result))
+
+    def add_product(self, x):
+        if x.batch_axis >= len(x.shape) - 2:
+            return x
+        order = [*range(len(x.shape) - 2), len(x.shape) - 1, len(x.shape) - 2]
+        name = self.MatMul(self.Tanh(x.name), self.Transpose(self.Sin(x.name), perm=order))
+        return x.resized(name, len(x.shape) - 1, x.shape[-2])
+
+    def as_sequence(self, x):
+        if x.batch_axis > 0:
+            order = sorted(range(len(x.shape)), key=lambda axis: axis != x.batch_axis)
+            x = Value(self.Transpose(x.name, perm=order), tuple(x.shape[axis] for axis in order))
+        first = self.pick([n for n in range(1, x.count + 1) if x.count % n == 0])
+        sizes = (first, x.count // first)
+        return Value(self.Reshape(x.name, [0, *sizes]), (BATCH, *sizes))
+
+    def add_window(self, x):
+        x = self.as_sequence(x)
+        _, channels, length = x.shape
+        taps, stride, dilation = (int(n) for n in self.rng.integers(1, 4, 3))
+        operator = self.pick(["Conv", "Conv", "MaxPool", "AveragePool"])
+        dilation = dilation if operator == "Conv" else 1
+        pads = self.rng.integers(taps, size=2).tolist()
+        room = length + sum(pads) - (taps - 1) * dilation - 1
+        if room < 0:
+            return x
+        settings = {"kernel_shape": [taps], "strides": [stride], "pads": pads}
+        operands = []
+        if operator == "Conv":
+            groups = self.pick([n for n in range(1, channels + 1) if channels % n == 0])
+            outputs = groups * self.pick([1, 2, 3])
+            operands = [self.random(outputs, channels // groups, taps), self.random(outputs)]
+            settings |= {"group": groups, "dilations": [dilation]}
+            channels = outputs
+        if operator == "AveragePool":
+            settings["count_include_pad"] = self.pick([0, 1])
+        name = self.node(operator, x.name, *operands, **settings)
+        return Value(name, (BATCH, channels, room // stride + 1))
+
+    def add_cell(self, x):
+        x = self.as_sequence(x)
+        _, steps, inputs = x.shape
+        if steps > 8:
+            return x
+        operator, gates = self.pick([("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+        direction, count = self.pick([("forward", 1), ("reverse", 1), ("bidirectional", 2)])
+        width = self.size()
+        settings = {"hidden_size": width, "direction": direction}
+        operands = [self.random(count, gates * width, size) for size in (inputs, width)]
+        operands.append(self.pick(["", self.random(count, 2 * gates * width)]))
+        if operator == "GRU":
+            settings["linear_before_reset"] = self.pick([0, 1])
+        if operator == "LSTM" and self.rng.random() < 0.3:
+            operands += ["", "", "", self.random(count, 3 * width)]
+        sequence = self.Transpose(self.Tanh(x.name), perm=[1, 0, 2])
+        every, last = self.node(operator, sequence, *operands, outputs=2, **settings)
+        return self.pick(
+            [Value(every, (steps, count, BATCH, width)), Value(last, (count, BATCH, width))]
+        )
+
+    def add_order(self, x):
+        axis = self.row_axis(x)
+        if axis == 0 and x.shape[0] == 1:
+            return x
+        if self.rng.random() < 0.5:
+            flags = {name: self.pick([0, 1]) for name in ("exclusive", "reverse")}
+            return Value(self.CumSum(x.name, axis, **flags), x.shape)
+        count = int(self.rng.integers(1, min(x.shape[axis], 4) + 1))
+        values, places = self.TopK(x.name, [count], axis=axis, largest=self.pick([0, 1]), outputs=2)
+        picked = self.GatherElements(self.Sin(x.name), places, axis=axis)
+        return x.resized(self.pick([values, picked]), axis, count)
+
+    def add_look_up(self, x):
+        """By the input, since whole numbers jump."""
+        x = self.values[0]
+        ids = self.Cast(self.Mul(x.name, 8.0), to=TensorProto.INT64)
+        ids = self.Mod(self.Add(self.Mul(ids, 3), 1), 7, fmod=self.pick([0, 1]))
+        if self.rng.random() < 0.5:
+            return Value(self.OneHot(ids, 7, [0.25, 2.0]), (*x.shape, 7))
+        return Value(self.Gather(self.random(7, 3), ids), (*x.shape, 3))
 
     def grow(self, x):
         self.values = [x]

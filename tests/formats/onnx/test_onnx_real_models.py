@@ -48,6 +48,18 @@ def test_a_quantised_model_matches(folder, engine):
     assert_near(net(np.load(folder / "input.npy")), np.load(folder / "expected.npy"), tolerance)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("folder", cases("blocks", "public_blocks"))
+def test_a_model_of_other_blocks_matches_before_and_after_saving(folder, engine):
+    case = json.loads((folder / "case.json").read_text())
+    x, expected = np.load(folder / "input.npy"), np.load(folder / "expected.npy")
+    options = {"outputs": case["outputs"], "deterministic": case.get("deterministic", False)}
+    net = fwdprop.load(folder / "model.onnx", engine=engine, **options)
+    for each in (net, fwdprop.load(net.to_bytes(), engine=engine)):
+        assert_near(each(x[0]), expected[0])
+        assert_near(each(np.tile(x, (20, 1))), np.tile(expected, (20, 1)))
+
+
 @pytest.mark.parametrize("folder", cases("refuse"))
 def test_is_refused_for_its_operator(folder):
     operator = json.loads((folder / "case.json").read_text())["unsupported_op"]

@@ -91,9 +91,8 @@ static void read_declaration(fpi_reader *reader, graph_input *input, bool *has_h
     if (fpi_bit_count(shape->batch) > 1) {
         (void)FPI_REFUSE(reader, "more than one of its axes has no fixed size, so the width of a "
                                  "row is unknown; export it with only the batch axis dynamic");
-    } else if (fpi_shape_check(reader, shape) && fpi_shape_count(shape) == 0) {
-        (void)FPI_MALFORMED(reader, "it has a width of 0");
     }
+    (void)fpi_shape_check(reader, shape);
 }
 
 static size_t fixed_batch_axis(const fpi_shape *shape, fpi_batch_reading reading) {
@@ -168,7 +167,9 @@ void fpi_inputs_lower(fpi_reader *reader, fpi_batch_reading reading) {
         const fpi_tensor *columns = fpi_tensor_run(reader, row, first, own_width, 1);
         symbol->tensor = fpi_tensor_with_type(
             reader, fpi_tensor_with_shape(reader, columns, &inputs[i].shape), inputs[i].type);
-        fpi_reader_add_port(reader, FWDPROP_INPUT, symbol->name, own_width);
+        if (own_width > 0) {
+            fpi_reader_add_port(reader, FWDPROP_INPUT, symbol->name, own_width);
+        }
         if (inputs[i].type == FPI_TYPE_STRING) {
             (void)fpi_reader_check(reader, fpi_model_mark_text(reader->model, first, own_width));
         }

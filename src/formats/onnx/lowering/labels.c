@@ -55,7 +55,20 @@ static void mark_from(fpi_onnx_graph *graph, fpi_symbol *symbol, const fpi_symbo
 }
 
 static bool is_layer(const fpi_node *node) {
-    return fpi_node_is(node, "Gemm MatMul Conv Einsum LinearClassifier LinearRegressor");
+    return fpi_node_is(node, "Gemm MatMul Conv Einsum LinearClassifier LinearRegressor " FPI_CELLS);
+}
+
+const fpi_node *fpi_last_layer(const fpi_symbol *symbol) {
+    const fpi_node *node = symbol->producer;
+    while (node != NULL && !is_layer(node)) {
+        size_t i = 0;
+        while (i < node->proto->n_input &&
+               (node->inputs[i] == NULL || !node->inputs[i]->reads_input)) {
+            i++;
+        }
+        node = i < node->proto->n_input ? node->inputs[i]->producer : NULL;
+    }
+    return node;
 }
 
 static bool picks_columns(const fpi_node *node) {

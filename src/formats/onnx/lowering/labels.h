@@ -34,4 +34,9 @@ fpi_label_relation fpi_label_relate(fpi_onnx_graph *graph, fpi_symbol *label, fp
 /* What the label's one ArgMax, ArgMin or classifier decides on; NULL if there are more or none. */
 fpi_symbol *fpi_label_scores(fpi_onnx_graph *graph, fpi_symbol *label);
 
+#define FPI_CELLS "RNN GRU LSTM"
+
+/* The nearest layer before the symbol, by way of first operands, or NULL. */
+const fpi_node *fpi_last_layer(const fpi_symbol *symbol);
+
 #endif

@@ -8,6 +8,7 @@
 #include "model/interface.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const fpi_text *find(const fpi_onnx_graph *graph, const char *key) {
     for (size_t i = 0; i < graph->file->n_metadata_props; i++) {
@@ -85,7 +86,19 @@ static fp_status set_feature_names(const fpi_onnx_graph *graph, fpi_model *model
     return fpi_model_set_feature_names(model, names);
 }
 
-fp_status fpi_metadata_read_feature_names(const fpi_onnx_graph *graph, fpi_model *model) {
+static fp_status append_up_to_nul(fpi_names *names, fpi_text text) {
+    const char *start = text.len > 0 ? (const char *)text.data : "";
+    return fpi_names_append(names, start, strnlen(start, text.len));
+}
+
+fp_status fpi_metadata_read_names(const fpi_onnx_graph *graph, fpi_model *model) {
+    for (size_t i = 0; i < graph->file->n_metadata_props; i++) {
+        const FpiOnnx__Entry *entry = graph->file->metadata_props[i];
+        if (strncmp(FPI_SHOW(entry->key), FPI_OWN_KEY_PREFIX, strlen(FPI_OWN_KEY_PREFIX)) != 0) {
+            FPI_TRY(append_up_to_nul(&model->metadata, entry->key));
+            FPI_TRY(append_up_to_nul(&model->metadata, entry->value));
+        }
+    }
     return read_list(graph, FPI_FEATURE_NAMES_KEY, set_feature_names, model);
 }
 

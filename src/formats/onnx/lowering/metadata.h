@@ -12,6 +12,7 @@ bool fpi_metadata_has_feature_names(const fpi_onnx_graph *graph);
 /* `computed` is the value of the file's last output, if that has the classes. */
 fp_status fpi_metadata_read_classes(const fpi_onnx_graph *graph, const fpi_value *computed,
                                     fpi_model *model);
-fp_status fpi_metadata_read_feature_names(const fpi_onnx_graph *graph, fpi_model *model);
+/* The feature names, and the entries that are not ours. */
+fp_status fpi_metadata_read_names(const fpi_onnx_graph *graph, fpi_model *model);
 
 #endif

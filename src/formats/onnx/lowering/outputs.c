@@ -16,6 +16,13 @@ typedef enum { NUMBERS, CLASS, TRUTH, RANDOM, PASS_THROUGH, CONSTANT } output_ki
 /* Comparing one output with another is a walk through the graph. */
 enum { MOST_COMPARED = 16 };
 
+static bool is_float(const fpi_symbol *symbol) {
+    const FpiOnnx__TensorType *declared = symbol->output != NULL && symbol->output->type != NULL
+                                              ? symbol->output->type->tensor_type
+                                              : NULL;
+    return declared == NULL || declared->elem_type == 0 || fpi_type_is_float(declared->elem_type);
+}
+
 static output_kind kind_of(fpi_symbol *symbol) {
     if (!symbol->reads_input) {
         return CONSTANT;
@@ -26,18 +33,15 @@ static output_kind kind_of(fpi_symbol *symbol) {
     if (symbol->is_random) {
         return RANDOM;
     }
-    const FpiOnnx__TensorType *declared =
-        symbol->output->type != NULL ? symbol->output->type->tensor_type : NULL;
-    const bool is_float =
-        declared == NULL || declared->elem_type == 0 || fpi_type_is_float(declared->elem_type);
     const fpi_node *last = fpi_symbol_before_reshaping(symbol)->producer;
     if (symbol->is_class) {
-        return !is_float || fpi_node_is(last, "ArgMax ArgMin") ||
+        return !is_float(symbol) || fpi_node_is(last, "ArgMax ArgMin") ||
                        fpi_label_tail_of(symbol).index != symbol
                    ? CLASS
                    : NUMBERS;
     }
-    return !is_float || fpi_node_is(last, "Greater GreaterOrEqual Less LessOrEqual Binarizer")
+    return !is_float(symbol) ||
+                   fpi_node_is(last, "Greater GreaterOrEqual Less LessOrEqual Binarizer")
                ? TRUTH
                : NUMBERS;
 }
@@ -145,7 +149,25 @@ fp_status fpi_outputs_choose_one(fpi_onnx_graph *graph, fpi_symbol *symbol, fpi_
     if (kind_of(symbol) == NUMBERS) {
         (void)find_label(graph, outputs, false);
     }
+    /* Sampled actions are their own columns, and classes too. */
+    if (kind_of(symbol) == RANDOM && symbol->is_class && !is_float(symbol)) {
+        outputs->label = symbol;
+    }
     return FWDPROP_OK;
+}
+
+/* Whether the file also samples something of which these numbers are not the centre: they are then
+ * a policy's value or its state, which have a layer or a cell to end with. */
+static bool is_beside_sampled_head(fpi_onnx_graph *graph, fpi_symbol *numbers) {
+    fpi_symbol *samples[MOST_COMPARED];
+    const size_t count = find_outputs(graph, NULL, RANDOM, RANDOM, samples);
+    fpi_onnx_graph_unmark(graph);
+    for (size_t i = 0; i < count; i++) {
+        samples[i]->is_needed = true;
+    }
+    fpi_onnx_graph_mark_needed(graph, NULL);
+    const fpi_node *layer = fpi_last_layer(numbers);
+    return count > 0 && layer != NULL && (!layer->is_needed || fpi_node_is(layer, FPI_CELLS));
 }
 
 static fp_status choose_default(fpi_onnx_graph *graph, fpi_outputs *outputs) {
@@ -153,17 +175,20 @@ static fp_status choose_default(fpi_onnx_graph *graph, fpi_outputs *outputs) {
     while ((outputs->count = find_outputs(graph, NULL, best, best, outputs->symbols)) == 0) {
         best++;
     }
-    if (best != NUMBERS && (outputs->count == 1 || best == RANDOM || best == CONSTANT)) {
+    if (best != NUMBERS &&
+        (outputs->count == 1 || (best == RANDOM && !graph->is_deterministic) || best == CONSTANT)) {
         return fpi_outputs_choose_one(graph, outputs->symbols[0], outputs);
     }
-    if (outputs->count == 1 && find_label(graph, outputs, true)) {
+    const bool has_other_head =
+        best == NUMBERS && is_beside_sampled_head(graph, outputs->symbols[0]);
+    if (outputs->count == 1 && !has_other_head && find_label(graph, outputs, true)) {
         return FWDPROP_OK;
     }
     /* A label of other scores is a candidate of its own. */
     fpi_symbol *labels[MOST_COMPARED];
     const size_t label_count =
         best == NUMBERS ? find_outputs(graph, NULL, CLASS, TRUTH, labels) : 0;
-    output_kind worst = best;
+    output_kind worst = has_other_head ? RANDOM : best;
     for (size_t i = 0; i < label_count; i++) {
         bool is_related = false;
         for (size_t j = 0; j < outputs->count && !is_related; j++) {
@@ -183,8 +208,9 @@ static fp_status choose_named(fpi_onnx_graph *graph, const fpi_names *names, fpi
     for (size_t i = 0; i < names->count; i++) {
         const fpi_text name = fpi_text_of(names->items[i]);
         fpi_symbol *symbol = fpi_onnx_graph_find(graph, name);
-        if (symbol == NULL || symbol->output == NULL) {
-            return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "the model has no output \"%s\"; it has %s",
+        if (symbol == NULL || (symbol->output == NULL && symbol->producer == NULL)) {
+            return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
+                            "the model has no output or inner tensor \"%s\"; its outputs are %s",
                             FPI_SHOW(name), list_outputs(graph, CONSTANT).string);
         }
         if (names->count > 1 && kind_of(symbol) == CLASS) {

@@ -101,3 +101,7 @@ fpi_labels fpi_node_labels(fpi_node *node) {
     return integers != NULL ? (fpi_labels){.integers = integers->ints, .count = integers->n_ints}
                             : (fpi_labels){0};
 }
+
+size_t fpi_node_axis(fpi_reader *reader, fpi_node *node, const fpi_tensor *x, int64_t otherwise) {
+    return fpi_resolve_axis(reader, fpi_node_int(node, "axis", otherwise), x->shape.rank);
+}

@@ -13,6 +13,11 @@ static inline const fpi_tensor *fpi_node_input(const fpi_node *node, size_t inde
     return source != NULL ? source->tensor : NULL;
 }
 
+static inline bool fpi_node_needs_output(const fpi_node *node, size_t index) {
+    return index < node->proto->n_output && node->outputs[index] != NULL &&
+           node->outputs[index]->is_needed;
+}
+
 void fpi_node_set_output(fpi_node *node, size_t index, const fpi_tensor *tensor);
 
 /* NULL unless the node has it with this type. */
@@ -52,6 +57,7 @@ fpi_labels fpi_node_labels(fpi_node *node);
 
 /* Negative axes count from the end. After a failure these give 0. */
 size_t fpi_resolve_axis(fpi_reader *reader, int64_t axis, size_t rank);
+size_t fpi_node_axis(fpi_reader *reader, fpi_node *node, const fpi_tensor *x, int64_t otherwise);
 fpi_axes fpi_resolve_axes(fpi_reader *reader, fpi_integers axes, size_t rank);
 
 #endif

@@ -19,9 +19,8 @@ enum { OLDEST_OPSET = 7 };
 /* Layers of other kinds of model. Exporters surround them with plumbing that may be refused first,
  * but these are what a user should hear about. */
 #define OTHER_LAYERS                                                                               \
-    "LSTM GRU RNN Attention LinearAttention ConvTranspose ConvInteger QLinearConv DeformConv "     \
-    "MaxPool AveragePool GlobalMaxPool LpPool Loop Scan TreeEnsemble TreeEnsembleClassifier "      \
-    "TreeEnsembleRegressor SVMClassifier SVMRegressor"
+    "Attention LinearAttention ConvTranspose ConvInteger QLinearConv DeformConv LpPool Loop Scan " \
+    "TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor SVMClassifier SVMRegressor"
 
 #define ON_TEXT                                                                                    \
     "LabelEncoder CategoryMapper OneHotEncoder Equal Where Cast Identity Concat Split Slice "      \
@@ -35,13 +34,28 @@ static bool is_in_domain(const fpi_node *node, const fpi_operator *entry) {
                      ((entry->flags & FPI_OF_RUNTIME) != 0 && fpi_text_is(domain, "com.microsoft"));
 }
 
+fpi_activation_kind fpi_activation_spelled(fpi_text name) {
+    fpi_activation_kind kind = 0;
+    for (; (int)kind < FPI_ACTIVATION_KINDS; kind++) {
+        const char *spelling = fpi_activation_table[kind].onnx.words[0];
+        if (spelling != NULL && fpi_text_is(name, spelling)) {
+            break;
+        }
+    }
+    return kind;
+}
+
 fpi_operator fpi_operator_find(const fpi_node *node) {
     static const fpi_operator *const tables[] = {
         fpi_dense_operators,         fpi_activation_operators,
         fpi_arithmetic_operators,    fpi_shape_operators,
         fpi_normalization_operators, fpi_selection_operators,
         fpi_constant_operators,      fpi_ml_operators,
-        fpi_quantised_operators,     fpi_category_operators};
+        fpi_quantised_operators,     fpi_category_operators,
+        fpi_einsum_operators,        fpi_window_operators,
+        fpi_recurrent_operators,     fpi_indexing_operators,
+        fpi_order_operators,         fpi_random_operators,
+        fpi_branch_operators};
     const fpi_text name = node->proto->op_type;
     for (size_t t = 0; t < FPI_COUNT_OF(tables) && name.len > 0; t++) {
         for (const fpi_operator *entry = tables[t]; entry->name != NULL; entry++) {
@@ -51,30 +65,20 @@ fpi_operator fpi_operator_find(const fpi_node *node) {
             }
         }
     }
-    for (fpi_activation_kind kind = 0; (int)kind < FPI_ACTIVATION_KINDS; kind++) {
-        const char *spelling = fpi_activation_table[kind].onnx.words[0];
-        if (spelling != NULL && fpi_node_is(node, spelling)) {
-            return fpi_activation_operator(kind);
-        }
-    }
-    return (fpi_operator){0};
+    const fpi_activation_kind kind = fpi_activation_spelled(name);
+    return (int)kind < FPI_ACTIVATION_KINDS && fpi_node_is_standard(node)
+               ? fpi_activation_operator(kind)
+               : (fpi_operator){0};
 }
 
-static const char *reason_for_refusal(const fpi_onnx_graph *graph, const fpi_node *node) {
-    for (size_t i = 0; i < graph->file->n_functions; i++) {
-        const FpiOnnx__Function *function = graph->file->functions[i];
-        if (fpi_text_compare(function->name, node->proto->op_type) == 0 &&
-            fpi_text_compare(function->domain, node->proto->domain) == 0) {
-            return "it calls a local function; expand those with onnx.inliner first";
-        }
-    }
+static const char *reason_for_refusal(const fpi_node *node) {
     if (fpi_text_is_one_of(
             node->proto->op_type,
             "MatMulNBits MatMulBnb4 MatMulFpQ4 DynamicQuantizeMatMul MatMulIntegerToFloat "
             "MatMulInteger16 QLinearWhere QOrderedMatMul Quant BipolarQuant IntQuant")) {
         return "this kind of quantised model is not supported; load the floating-point original";
     }
-    return "this operator is not part of a fully connected network";
+    return "this operator is not part of a network of dense layers";
 }
 
 static void prefix_node(const fpi_node *node) {
@@ -86,19 +90,13 @@ static void prefix_node(const fpi_node *node) {
                      FPI_SHOW(is_named ? proto->name : proto->output[0]));
 }
 
-static bool looks_up_by_input(const fpi_node *node) {
-    const fpi_symbol *indices = fpi_node_is(node, "Gather") ? fpi_node_source(node, 1) : NULL;
-    return indices != NULL && indices->reads_input && !indices->is_class;
-}
-
 static void append_other_causes(const fpi_onnx_graph *graph, const fpi_node *blamed) {
     fpi_text listed[8] = {blamed != NULL ? blamed->proto->op_type : fpi_text_of("")};
     size_t count = 1;
     fpi_text_list others = {0};
     for (size_t n = 0; n < graph->node_count && count < FPI_COUNT_OF(listed); n++) {
         const fpi_node *node = graph->nodes[n];
-        bool is_new = node->is_needed && (fpi_operator_find(node).name == NULL ||
-                                          fpi_node_is(node, "Conv") || looks_up_by_input(node));
+        bool is_new = node->is_needed && fpi_operator_find(node).name == NULL;
         for (size_t i = 0; i < count; i++) {
             is_new = is_new && fpi_text_compare(listed[i], node->proto->op_type) != 0;
         }
@@ -119,7 +117,7 @@ void fpi_operators_blame(const fpi_onnx_graph *graph, const fpi_node *failed) {
     for (size_t n = 0; n < graph->node_count && !fpi_node_is(failed, "Conv"); n++) {
         if (graph->nodes[n]->is_needed && fpi_node_is(graph->nodes[n], OTHER_LAYERS)) {
             blamed = graph->nodes[n];
-            fpi_error_set("%s", reason_for_refusal(graph, blamed));
+            fpi_error_set("%s", reason_for_refusal(blamed));
             break;
         }
     }
@@ -135,7 +133,9 @@ static void prepare_inputs(fpi_reader *reader, const fpi_node *node, const fpi_o
     if (count < entry->required_inputs || (!is_variadic && count > entry->most_inputs)) {
         (void)FPI_MALFORMED(reader, "it can't have %zu input(s)", count);
     }
-    for (size_t i = 0; i < count && reader->status == FWDPROP_OK; i++) {
+    /* A branch that is not taken has no tensors. */
+    for (size_t i = 0; i < (fpi_node_is(node, "If") ? 1 : count) && reader->status == FWDPROP_OK;
+         i++) {
         const fpi_tensor *input =
             node->inputs[i] != NULL ? fpi_symbol_tensor(reader, node->inputs[i]) : NULL;
         if (input == NULL && (is_variadic || i < entry->required_inputs)) {
@@ -148,6 +148,9 @@ static void prepare_inputs(fpi_reader *reader, const fpi_node *node, const fpi_o
             !fpi_type_is_float(input->type)) {
             (void)FPI_REFUSE(reader, "integer arithmetic of this kind is not supported");
         }
+        if (input != NULL && (entry->flags & FPI_ON_WHOLES) != 0) {
+            node->inputs[i]->tensor = fpi_tensor_if_exact(reader, input);
+        }
     }
 }
 
@@ -156,7 +159,7 @@ static void lower_node(fpi_reader *reader, fpi_node *node) {
     const fpi_operator entry = fpi_operator_find(node);
     const int64_t opset = reader->graph->opset;
     if (entry.name == NULL) {
-        (void)FPI_REFUSE(reader, "%s", reason_for_refusal(reader->graph, node));
+        (void)FPI_REFUSE(reader, "%s", reason_for_refusal(node));
         return;
     }
     if (opset > 0 && opset < OLDEST_OPSET && fpi_node_is(node, CHANGED_BY_OLDEST_OPSET)) {
@@ -190,7 +193,7 @@ void fpi_operators_lower(fpi_reader *reader) {
     const fpi_onnx_graph *graph = reader->graph;
     for (size_t n = 0; n < graph->node_count && reader->status == FWDPROP_OK; n++) {
         fpi_node *node = graph->nodes[n];
-        if (node->is_needed) {
+        if (node->is_needed && !fpi_node_is_skipped(node)) {
             lower_node(reader, node);
         }
         if (reader->status == FWDPROP_ERROR_UNSUPPORTED) {

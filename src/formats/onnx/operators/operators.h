@@ -30,6 +30,13 @@ typedef struct {
 
 /* Each table ends with a NULL name. */
 extern const fpi_operator fpi_dense_operators[];
+extern const fpi_operator fpi_einsum_operators[];
+extern const fpi_operator fpi_window_operators[];
+extern const fpi_operator fpi_recurrent_operators[];
+extern const fpi_operator fpi_indexing_operators[];
+extern const fpi_operator fpi_order_operators[];
+extern const fpi_operator fpi_random_operators[];
+extern const fpi_operator fpi_branch_operators[];
 extern const fpi_operator fpi_activation_operators[];
 extern const fpi_operator fpi_arithmetic_operators[];
 extern const fpi_operator fpi_normalization_operators[];
@@ -42,6 +49,12 @@ extern const fpi_operator fpi_quantised_operators[];
 
 /* For an operator that the table of operations gives as an activation's spelling. */
 fpi_operator fpi_activation_operator(fpi_activation_kind kind);
+
+/* The activation that the table of operations spells so, or FPI_ACTIVATION_KINDS. */
+fpi_activation_kind fpi_activation_spelled(fpi_text name);
+
+/* Whether the node lies in a branch that is known not to be taken. */
+bool fpi_node_is_skipped(const fpi_node *node);
 
 /* It has no name if the node's operator does not load. */
 fpi_operator fpi_operator_find(const fpi_node *node);

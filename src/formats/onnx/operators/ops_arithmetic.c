@@ -1,10 +1,10 @@
 /* Operators that combine tensors element by element, and casts. A Boolean is the number 0 or 1. */
+#include "formats/onnx/metadata_keys.h"
 #include "formats/onnx/operators/categories.h"
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
 #include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/product.h"
-#include "model/float64.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,16 +40,29 @@ static const fpi_tensor *mean(fpi_reader *reader, fpi_node *node, const fpi_tens
 static const fpi_tensor *mod(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const fpi_tensor *divisor = fpi_node_input(node, 1);
     const bool truncates = fpi_node_int(node, "fmod", 0) != 0;
-    if (!fpi_type_is_integer(x->type) || !fpi_type_is_integer(divisor->type)) {
-        return FPI_REFUSE(reader, "it is supported only on integers");
+    const fpi_tensor *rest = fpi_tensor_binary(reader, FPI_STEP_MOD, x, divisor);
+    if (truncates) {
+        return rest;
     }
-    const fpi_tensor *ratio = fpi_tensor_binary(
-        reader, FPI_STEP_DIV, fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE), divisor);
-    ratio =
-        truncates ? fpi_tensor_truncate(reader, ratio) : fpi_tensor_apply(reader, FPI_FLOOR, ratio);
-    const fpi_tensor *multiple = fpi_tensor_binary(
-        reader, FPI_STEP_MUL, fpi_tensor_with_type(reader, ratio, x->type), divisor);
-    return fpi_tensor_binary(reader, FPI_STEP_SUB, x, fpi_tensor_if_exact(reader, multiple));
+    /* The result is to have the divisor's sign. */
+    const fpi_tensor *sign = fpi_tensor_apply(reader, FPI_SIGN, divisor);
+    const fpi_tensor *is_opposite = fpi_tensor_with_scalar(
+        reader, FPI_STEP_LESS, fpi_tensor_binary(reader, FPI_STEP_MUL, rest, sign), 0);
+    return fpi_tensor_where(
+        reader, is_opposite,
+        fpi_tensor_if_exact(reader, fpi_tensor_binary(reader, FPI_STEP_ADD, rest, divisor)), rest);
+}
+
+static const fpi_tensor *require_whole(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const fpi_tensor *limit = fpi_node_input(node, 1);
+    if (x->is_constant || !limit->is_constant || limit->count != 1 ||
+        !(fpi_constant_get(limit, 0).real > 0)) {
+        return FPI_MALFORMED(reader, "it needs a computed input and one limit");
+    }
+    return fpi_tensor_of_step(
+        reader,
+        fpi_model_add_whole(reader->model, x->value, (float)fpi_constant_get(limit, 0).real),
+        &x->shape, x->type);
 }
 
 static const fpi_tensor *less(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
@@ -127,11 +140,8 @@ static const fpi_tensor *cast(fpi_reader *reader, fpi_node *node, const fpi_tens
     if (reader->is_saved) {
         return fpi_tensor_with_type(reader, x, (int)type);
     }
-    /* An input that is cast, as categories are, is as good as one that is declared so. */
-    const bool is_like_input =
-        type == FPI_TYPE_INT64 && fpi_model_has_digits(reader->model, x->value);
     x = fpi_tensor_with_type(reader, fpi_tensor_truncate(reader, x), (int)type);
-    return is_like_input ? x : fpi_tensor_if_exact(reader, x);
+    return type == FPI_TYPE_INT64 ? x : fpi_tensor_if_exact(reader, x);
 }
 
 enum { FLAGS = FPI_ON_FLOATS | FPI_KEEPS_WIDTH, WHOLE_FLAGS = FPI_ON_WHOLES | FPI_KEEPS_WIDTH };
@@ -148,6 +158,7 @@ const fpi_operator fpi_arithmetic_operators[] = {
     {"Sum", arithmetic, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
     {"Mean", mean, 1, FPI_ANY_INPUTS, FLAGS, FPI_STEP_ADD},
     {"Mod", mod, 2, 2, WHOLE_FLAGS, 0},
+    {FPI_WHOLE_FUNCTION, require_whole, 2, 2, FPI_OF_FWDPROP, 0},
     {"Less", less, 2, 2, 0, FPI_STEP_LESS},
     {"LessOrEqual", less, 2, 2, 0, FPI_STEP_LESS_EQUAL},
     {"Greater", greater, 2, 2, 0, FPI_STEP_LESS},

@@ -85,8 +85,27 @@ static bool check_constant_inputs(fpi_reader *reader, const fpi_node *node) {
     return reader->status == FWDPROP_OK;
 }
 
+static bool numbers_the_rows(const fpi_reader *reader, const fpi_node *node) {
+    const double wanted[] = {0, (double)reader->batch, 1};
+    bool is_so = true;
+    for (size_t i = 0; i < FPI_COUNT_OF(wanted) && is_so; i++) {
+        const fpi_tensor *input = fpi_node_input(node, i);
+        is_so = input->count == 1 && fpi_constant_get(input, 0).real == wanted[i] &&
+                fpi_constant_get(input, 0).counts_rows == (i == 1);
+    }
+    return is_so;
+}
+
 static const fpi_tensor *range(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     (void)fpi_node_int(node, "stash_type", 1);
+    if (check_constant_inputs(reader, node) && numbers_the_rows(reader, node)) {
+        fpi_tensor *number =
+            fpi_constant_new(reader, &(fpi_shape){1, {1}, fpi_axis(0)}, x->type, true);
+        if (number != NULL) {
+            fpi_constant_set(number, 0, (fpi_number){FPI_ROW_NUMBER, FPI_ROW_NUMBER, true});
+        }
+        return number;
+    }
     double bounds[3] = {0};
     for (size_t i = 0; i < FPI_COUNT_OF(bounds); i++) {
         const fpi_tensor *input = fpi_node_input(node, i);
@@ -108,8 +127,27 @@ static const fpi_tensor *range(fpi_reader *reader, fpi_node *node, const fpi_ten
     return fpi_tensor_with_type(reader, numbers, x->type);
 }
 
+static const fpi_tensor *eye_like(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
+    const int64_t diagonal = fpi_node_int(node, "k", 0);
+    const int64_t type = fpi_node_int(node, "dtype", x->type);
+    if (x->shape.rank != 2 || x->shape.batch != 0 ||
+        !(fpi_type_is_float(type) || fpi_type_is_integer(type))) {
+        return FPI_REFUSE(reader, "it needs a matrix of numbers that has no batch axis");
+    }
+    fpi_tensor *eye = fpi_constant_new(reader, &x->shape, (int)type, false);
+    const int64_t width = (int64_t)x->shape.dims[1];
+    for (int64_t i = 0; eye != NULL && i < (int64_t)eye->count; i++) {
+        fpi_constant_set(eye, (size_t)i, fpi_integer_number(i % width - i / width == diagonal));
+    }
+    return eye;
+}
+
 const fpi_operator fpi_constant_operators[] = {
-    {"Constant", constant, 0, 0, 0, 0}, {"ConstantOfShape", constant_of_shape, 1, 1, 0, 0},
-    {"Shape", shape_of, 1, 1, 0, 0},    {"Size", size_of, 1, 1, 0, 0},
-    {"Range", range, 3, 3, 0, 0},       {0},
+    {"EyeLike", eye_like, 1, 1, 0, 0},
+    {"Constant", constant, 0, 0, 0, 0},
+    {"ConstantOfShape", constant_of_shape, 1, 1, 0, 0},
+    {"Shape", shape_of, 1, 1, 0, 0},
+    {"Size", size_of, 1, 1, 0, 0},
+    {"Range", range, 3, 3, 0, 0},
+    {0},
 };

@@ -2,6 +2,7 @@
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
 #include "formats/onnx/tensors/integers.h"
+#include "formats/onnx/tensors/picking.h"
 #include "formats/onnx/tensors/product.h"
 #include "formats/onnx/tensors/views.h"
 

@@ -31,12 +31,6 @@ static const fpi_tensor *arg_extreme(fpi_reader *reader, fpi_node *node, const f
     return keeps_axis ? result : fpi_tensor_with_shape(reader, result, &without);
 }
 
-/* tf2onnx spells some means this way. */
-static const fpi_tensor *global_average(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    (void)node;
-    return fpi_tensor_reduce(reader, FPI_REDUCE_MEAN, x, fpi_axes_from(&x->shape, 2));
-}
-
 static const fpi_tensor *softmax(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const bool flattens = reader->graph->opset < 13;
     const size_t axis =
@@ -112,14 +106,9 @@ static fpi_axes trailing_axes(fpi_reader *reader, fpi_node *node, const fpi_tens
     return fpi_axes_from(&x->shape, fpi_resolve_axis(reader, first, x->shape.rank));
 }
 
-static bool needs_output(const fpi_node *node, size_t index) {
-    return index < node->proto->n_output && node->outputs[index] != NULL &&
-           node->outputs[index]->is_needed;
-}
-
 static const fpi_tensor *layer_norm(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const fpi_axes axes = trailing_axes(reader, node, x);
-    if (needs_output(node, 1) || needs_output(node, 2)) {
+    if (fpi_node_needs_output(node, 1) || fpi_node_needs_output(node, 2)) {
         const fpi_tensor *mean = fpi_tensor_reduce(reader, FPI_REDUCE_MEAN, x, axes);
         const fpi_tensor *centred = fpi_tensor_binary(reader, FPI_STEP_SUB, x, mean);
         const fpi_tensor *divisor = deviation(
@@ -192,7 +181,6 @@ const fpi_operator fpi_normalization_operators[] = {
     {"RMSNormalization", rms_norm, 2, 2, FLAGS, 0},
     {"InstanceNormalization", instance_norm, 3, 3, FLAGS, 0},
     {"LpNormalization", lp_normalization, 1, 1, FLAGS, 0},
-    {"GlobalAveragePool", global_average, 1, 1, FPI_ON_FLOATS, 0},
     {"ArgMax", arg_extreme, 1, 1, 0, FPI_IDENTITY},
     {"ArgMin", arg_extreme, 1, 1, 0, FPI_NEG},
     {"ReduceSum", reduce, 1, 2, FPI_ON_WHOLES, FPI_REDUCE_SUM},

@@ -1,16 +1,10 @@
-/* Operators that pick, split and join columns. */
+/* Operators that split, join and pad columns. */
 #include "base/sizes.h"
 #include "formats/onnx/operators/operators.h"
-#include "formats/onnx/tensors/integers.h"
 #include "formats/onnx/tensors/views.h"
 
-static size_t axis_attribute(fpi_reader *reader, fpi_node *node, const fpi_tensor *x,
-                             int64_t otherwise) {
-    return fpi_resolve_axis(reader, fpi_node_int(node, "axis", otherwise), x->shape.rank);
-}
-
 static const fpi_tensor *concat(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const size_t axis = axis_attribute(reader, node, x, 1);
+    const size_t axis = fpi_node_axis(reader, node, x, 1);
     const size_t count = node->proto->n_input;
     const fpi_tensor **parts = fpi_reader_allocate(reader, count, sizeof(const fpi_tensor *));
     for (size_t i = 0; parts != NULL && i < count; i++) {
@@ -20,7 +14,7 @@ static const fpi_tensor *concat(fpi_reader *reader, fpi_node *node, const fpi_te
 }
 
 static const fpi_tensor *split(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const size_t axis = axis_attribute(reader, node, x, 0);
+    const size_t axis = fpi_node_axis(reader, node, x, 0);
     const fpi_integers sizes = fpi_node_integers(reader, node, "split", 1);
     const size_t count = node->proto->n_output;
     if (fpi_node_int(node, "num_outputs", (int64_t)count) != (int64_t)count ||
@@ -106,46 +100,6 @@ static const fpi_tensor *slice(fpi_reader *reader, fpi_node *node, const fpi_ten
     return fpi_tensor_view(reader, x, &view);
 }
 
-/* The first `added` axes of the indices take the place of `axis`. */
-static const fpi_tensor *pick(fpi_reader *reader, fpi_node *node, const fpi_tensor *x, size_t axis,
-                              size_t added) {
-    const fpi_tensor *indices = fpi_node_input(node, 1);
-    if (!indices->is_constant) {
-        return axis == 0 && added == indices->shape.rank
-                   ? fpi_tensor_look_up(reader, x, indices)
-                   : FPI_REFUSE(reader,
-                                "computed indices can pick only along a table's first axis");
-    }
-    const fpi_integers positions = fpi_node_integers(reader, node, "indices", 1);
-    const fpi_tensor *picked = fpi_tensor_gather(reader, x, axis, positions.items, positions.count);
-    if (picked == NULL || !fpi_shape_check_rank(reader, x->shape.rank - 1 + added)) {
-        return NULL;
-    }
-    fpi_shape shape = {.rank = x->shape.rank - 1 + added};
-    for (size_t to = 0; to < shape.rank; to++) {
-        const size_t from = to < axis ? to : to + 1 - added;
-        const bool is_index = to >= axis && to < axis + added;
-        shape.dims[to] = is_index ? indices->shape.dims[to - axis] : x->shape.dims[from];
-        shape.batch |= !is_index && fpi_axes_has(x->shape.batch, from) ? fpi_axis(to) : 0;
-    }
-    return fpi_tensor_with_shape(reader, picked, &shape);
-}
-
-static const fpi_tensor *gather(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    return pick(reader, node, x, axis_attribute(reader, node, x, 0),
-                fpi_node_input(node, 1)->shape.rank);
-}
-
-/* PyTorch spells x[:, [0, 2]] as this between two transposes. */
-static const fpi_tensor *gather_nd(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const fpi_shape *indices = &fpi_node_input(node, 1)->shape;
-    if (fpi_node_int(node, "batch_dims", 0) != 0 || x->shape.rank == 0 || indices->rank == 0 ||
-        indices->dims[indices->rank - 1] != 1) {
-        return FPI_REFUSE(reader, "only indices into the first axis are supported");
-    }
-    return pick(reader, node, x, 0, indices->rank - 1);
-}
-
 static const fpi_tensor *padding(fpi_reader *reader, const fpi_tensor *fill, const fpi_tensor *x,
                                  size_t axis, int64_t size) {
     fpi_shape shape = x->shape;
@@ -158,13 +112,37 @@ static const fpi_tensor *padding(fpi_reader *reader, const fpi_tensor *fill, con
     return fpi_shape_check(reader, &shape) ? fpi_tensor_broadcast(reader, fill, &shape) : NULL;
 }
 
+/* Padded with its own elements. */
+static const fpi_tensor *extended(fpi_reader *reader, const fpi_tensor *x, size_t axis,
+                                  fpi_text mode, int64_t before, int64_t after) {
+    const int64_t size = (int64_t)x->shape.dims[axis];
+    if (before < 0 || after < 0 || before > (int64_t)FPI_MAX_WIDTH ||
+        after > (int64_t)FPI_MAX_WIDTH || size == 0) {
+        return FPI_REFUSE(reader, "it can only add columns, within the limit on widths");
+    }
+    const int64_t period = fpi_text_is(mode, "reflect") && size > 1 ? 2 * size - 2 : size;
+    const bool repeats_edge = fpi_text_is(mode, "edge");
+    const size_t count = (size_t)(before + size + after);
+    int64_t *positions = fpi_reader_allocate(reader, count, sizeof *positions);
+    for (int64_t i = -before; positions != NULL && i < size + after; i++) {
+        const int64_t phase = (i % period + period) % period;
+        positions[before + i] = repeats_edge   ? (i < 0      ? 0
+                                                  : i < size ? i
+                                                             : size - 1)
+                                : phase < size ? phase
+                                               : period - phase;
+    }
+    return fpi_tensor_gather(reader, x, axis, positions, count);
+}
+
 static const fpi_tensor *pad(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const fpi_integers pads = fpi_node_integers(reader, node, "pads", 1);
     const fpi_integers axes = fpi_node_integers(reader, node, "axes", 3);
     const fpi_tensor *fill = fpi_node_input(node, 2);
     fill = fill != NULL ? fill : fpi_constant_scalar(reader, fpi_node_float(node, "value", 0));
-    if (!fpi_text_is(fpi_node_text(node, "mode", "constant"), "constant")) {
-        return FPI_REFUSE(reader, "only padding with a constant is supported");
+    const fpi_text mode = fpi_node_text(node, "mode", "constant");
+    if (!fpi_text_is_one_of(mode, "constant reflect edge wrap")) {
+        return FPI_MALFORMED(reader, "its mode \"%s\" is unknown", FPI_SHOW(mode));
     }
     const size_t rank = x->shape.rank;
     const size_t count = axes.is_given ? axes.count : rank;
@@ -174,7 +152,12 @@ static const fpi_tensor *pad(fpi_reader *reader, fpi_node *node, const fpi_tenso
     }
     for (size_t i = 0; i < count && reader->status == FWDPROP_OK; i++) {
         const size_t axis = axes.is_given ? fpi_resolve_axis(reader, axes.items[i], rank) : i;
-        if (pads.items[i] != 0 || pads.items[count + i] != 0) {
+        if (pads.items[i] == 0 && pads.items[count + i] == 0) {
+            continue;
+        }
+        if (!fpi_text_is(mode, "constant")) {
+            x = extended(reader, x, axis, mode, pads.items[i], pads.items[count + i]);
+        } else {
             const fpi_tensor *before = padding(reader, fill, x, axis, pads.items[i]);
             const fpi_tensor *after = padding(reader, fill, x, axis, pads.items[count + i]);
             x = fpi_tensor_concat(reader, (const fpi_tensor *[]){before, x, after}, 3, axis);
@@ -187,8 +170,6 @@ const fpi_operator fpi_selection_operators[] = {
     {"Concat", concat, 1, FPI_ANY_INPUTS, 0, 0},
     {"Split", split, 1, 2, 0, 0},
     {"Slice", slice, 1, 5, 0, 0},
-    {"Gather", gather, 2, 2, 0, 0},
-    {"GatherND", gather_nd, 2, 2, 0, 0},
     {"Pad", pad, 1, 4, 0, 0},
     {0},
 };

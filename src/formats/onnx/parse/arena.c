@@ -60,3 +60,30 @@ void fpi_arena_clear(fpi_arena *arena) {
     free(arena->blocks);
     *arena = (fpi_arena){0};
 }
+
+typedef struct {
+    fpi_arena *arena;
+    fp_status status;
+} parser_memory;
+
+static void *parser_allocate(void *context, size_t size) {
+    parser_memory *memory = context;
+    void *block = NULL;
+    if (memory->status == FWDPROP_OK) {
+        memory->status = fpi_arena_allocate(memory->arena, size, 1, &block);
+    }
+    return block;
+}
+
+static void parser_free(void *context, void *block) {
+    (void)context;
+    (void)block;
+}
+
+fp_status fpi_arena_unpack(fpi_arena *arena, const ProtobufCMessageDescriptor *type,
+                           const unsigned char *data, size_t size, void **out) {
+    parser_memory memory = {.arena = arena};
+    ProtobufCAllocator allocator = {parser_allocate, parser_free, &memory};
+    *out = protobuf_c_message_unpack(type, &allocator, size, data);
+    return memory.status;
+}

@@ -4,6 +4,8 @@
 
 #include <fwdprop.h>
 
+#include <protobuf-c/protobuf-c.h>
+
 typedef struct {
     size_t budget; /* bytes left */
     void **blocks;
@@ -18,6 +20,10 @@ fp_status fpi_arena_charge(fpi_arena *arena, size_t count, size_t size);
 
 /* Uninitialised memory, aligned for any number. */
 fp_status fpi_arena_allocate(fpi_arena *arena, size_t count, size_t size, void **out);
+
+/* `*out` is NULL if the bytes are no such message. It keeps no pointer to them. */
+fp_status fpi_arena_unpack(fpi_arena *arena, const ProtobufCMessageDescriptor *type,
+                           const unsigned char *data, size_t size, void **out);
 
 void fpi_arena_clear(fpi_arena *arena);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "formats/onnx/parse/inlining.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,33 +12,13 @@ bool fpi_node_is_standard(const fpi_node *node) {
            fpi_text_is_one_of(node->proto->domain, "ai.onnx ai.onnx.ml");
 }
 
-typedef struct {
-    fpi_arena *arena;
-    fp_status status;
-} parser_memory;
-
-static void *parser_allocate(void *context, size_t size) {
-    parser_memory *memory = context;
-    void *block = NULL;
-    if (memory->status == FWDPROP_OK) {
-        memory->status = fpi_arena_allocate(memory->arena, size, 1, &block);
-    }
-    return block;
-}
-
-static void parser_free(void *context, void *block) {
-    (void)context;
-    (void)block;
-}
-
 static fp_status unpack(fpi_onnx_graph *graph, const unsigned char *data, size_t size) {
     /* Small messages swell the most. Only weights make a file large, and they barely swell. */
     graph->arena.budget = ((size_t)4 << 20) + 16 * size + fpi_min(48 * size, (size_t)256 << 20);
-    parser_memory memory = {.arena = &graph->arena};
-    ProtobufCAllocator allocator = {parser_allocate, parser_free, &memory};
-    graph->file = fpi_onnx__model__unpack(&allocator, size, data);
+    void *message = NULL;
+    FPI_TRY(fpi_arena_unpack(&graph->arena, &fpi_onnx__model__descriptor, data, size, &message));
+    graph->file = message;
     graph->file_size = size;
-    FPI_TRY(memory.status);
     if (graph->file == NULL || graph->file->graph == NULL) {
         /* Every exporter writes ir_version, field 1, first. */
         return FPI_FAIL(FWDPROP_ERROR_FORMAT, "%s",
@@ -117,7 +98,6 @@ static fp_status define_symbols(fpi_onnx_graph *graph, fpi_node *nodes) {
             (fpi_symbol){.name = sparse->values->name, .stored = sparse->values, .sparse = sparse};
     }
     for (size_t i = 0; i < proto->n_node; i++) {
-        nodes[i] = (fpi_node){.proto = proto->node[i]};
         const FpiOnnx__Tensor *stored = constant_tensor(&nodes[i]);
         for (size_t o = 0; o < proto->node[i]->n_output; o++) {
             if (proto->node[i]->output[o].len > 0) {
@@ -191,7 +171,7 @@ static fp_status order_nodes(fpi_onnx_graph *graph, fpi_node *nodes, size_t coun
 
 static void describe_outputs(const fpi_node *node) {
     /* The subgraphs of these may read any value. */
-    bool reads_input = fpi_node_is(node, "If Loop Scan");
+    bool reads_input = fpi_node_is(node, "Loop Scan");
     bool is_random = fpi_node_is(node, "RandomNormal RandomNormalLike RandomUniform "
                                        "RandomUniformLike Multinomial Bernoulli");
     bool is_class = false;
@@ -210,8 +190,8 @@ static void describe_outputs(const fpi_node *node) {
     const bool is_pass_through =
         first != NULL && first->is_pass_through &&
         fpi_node_is(node, "Identity Cast Reshape Flatten Squeeze Unsqueeze");
-    const bool decides =
-        fpi_node_is(node, "ArgMax ArgMin LinearClassifier SVMClassifier TreeEnsembleClassifier");
+    const bool decides = fpi_node_is(
+        node, "ArgMax ArgMin Multinomial LinearClassifier SVMClassifier TreeEnsembleClassifier");
     for (size_t i = 0; i < node->proto->n_output; i++) {
         fpi_symbol *output = node->outputs[i];
         if (output != NULL) {
@@ -226,9 +206,8 @@ static void describe_outputs(const fpi_node *node) {
 fp_status fpi_onnx_graph_parse(fpi_onnx_graph *graph, const unsigned char *data, size_t size) {
     FPI_TRY(unpack(graph, data, size));
     const FpiOnnx__Graph *proto = graph->file->graph;
-    void *memory = NULL;
-    FPI_TRY(fpi_arena_allocate(&graph->arena, proto->n_node, sizeof(fpi_node), &memory));
-    fpi_node *nodes = memory;
+    fpi_node *nodes = NULL;
+    FPI_TRY(fpi_onnx_graph_inline(graph, &nodes));
     FPI_TRY(define_symbols(graph, nodes));
     for (size_t i = 0; i < proto->n_node; i++) {
         const FpiOnnx__Node *node = proto->node[i];

@@ -33,6 +33,8 @@ struct fpi_node {
     const FpiOnnx__Node *proto;
     fpi_symbol **inputs; /* an omitted input or output is NULL */
     fpi_symbol **outputs;
+    const fpi_node *branching; /* NULL, or the If in one of whose branches it lay */
+    bool is_in_then;
     bool is_needed;
     uint64_t attributes_read;      /* a bit for each */
     const fpi_tensor *class_index; /* of a classifier that looks its own label up */
@@ -48,6 +50,7 @@ typedef struct {
     size_t symbol_count;
     fpi_node **nodes; /* each after those that it reads */
     size_t node_count;
+    bool is_deterministic; /* the option of that name */
 } fpi_onnx_graph;
 
 /* `graph` starts zeroed and keeps no pointer to `data`. The caller clears its arena. */

@@ -75,14 +75,18 @@ static bool has_large_integers(const fpi_tensor *x) {
     return largest >= FPI_EXACT_WHOLES && largest < 0x1p53;
 }
 
-/* A step that compares or chooses may have such integers, if it runs in float64. */
+/* A step on integers, or one that compares or chooses, may have such integers if it runs in
+ * float64. */
 static fp_status add_step(fpi_reader *reader, fpi_step_kind kind, const fpi_tensor **tensors,
                           size_t count) {
     fpi_operand operands[3];
     const fpi_tensor *large[3] = {NULL};
     for (size_t i = 0; i < count; i++) {
         const fpi_tensor *x = tensors[i];
-        if ((fpi_step_has(kind, FPI_COMPARES) || kind == FPI_STEP_WHERE) && has_large_integers(x)) {
+        const bool is_exact = fpi_step_has(kind, FPI_COMPARES) || kind == FPI_STEP_WHERE ||
+                              ((fpi_step_has(kind, FPI_ARITHMETIC) || kind == FPI_STEP_MOD) &&
+                               fpi_type_is_integer(tensors[1 - i]->type));
+        if (is_exact && has_large_integers(x)) {
             large[i] = x;
             x = fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE);
         }

@@ -57,6 +57,8 @@ static double combine_reals(fpi_step_kind kind, double a, double b) {
         return a / b;
     case FPI_STEP_POW:
         return pow(a, b);
+    case FPI_STEP_MOD:
+        return fmod(a, b);
     case FPI_STEP_MIN:
         return smaller(a, b);
     case FPI_STEP_MAX:
@@ -79,9 +81,9 @@ static double combine_reals(fpi_step_kind kind, double a, double b) {
 
 /* False where the result is not a 64-bit integer. */
 static bool combine_integers(fpi_step_kind kind, int64_t a, int64_t b, int64_t *out) {
-    if (kind == FPI_STEP_DIV) {
+    if (kind == FPI_STEP_DIV || kind == FPI_STEP_MOD) {
         const bool is_defined = b != 0 && (a != INT64_MIN || b != -1);
-        *out = is_defined ? a / b : 0;
+        *out = !is_defined ? 0 : kind == FPI_STEP_DIV ? a / b : a % b;
         return is_defined;
     }
     if (fpi_step_has(kind, FPI_ARITHMETIC)) {

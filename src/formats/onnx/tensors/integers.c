@@ -28,12 +28,21 @@ const fpi_tensor *fpi_tensor_if_exact(fpi_reader *reader, const fpi_tensor *x) {
         return x;
     }
     const fpi_bounds bounds = fpi_tensor_bounds(reader, x);
-    return fpi_bounds_are_exact(bounds) && fpi_type_holds(x->type, (int64_t)bounds.low) &&
-                   fpi_type_holds(x->type, (int64_t)bounds.high)
+    if (fpi_bounds_are_exact(bounds) && fpi_type_holds(x->type, (int64_t)bounds.low) &&
+        fpi_type_holds(x->type, (int64_t)bounds.high)) {
+        return x;
+    }
+    if (!fpi_type_holds(x->type, INT32_MIN)) {
+        return FPI_REFUSE(
+            reader,
+            "its integers may not fit their type, which is unsigned or has fewer than 32 bits");
+    }
+    const float limit = x->type == FPI_TYPE_INT64 ? 0x1p53F : 0x1p31F;
+    const fpi_step *step = x->value != FPI_INPUT_VALUE ? &reader->model->steps[x->value - 1] : NULL;
+    return step != NULL && step->kind == FPI_STEP_WHOLE && step->limit <= limit
                ? x
-               : FPI_REFUSE(reader,
-                            "integer arithmetic is supported only on numbers that are known to fit "
-                            "their type and to stay below 2^24, such as classes");
+               : fpi_tensor_of_step(reader, fpi_model_add_whole(reader->model, x->value, limit),
+                                    &x->shape, x->type);
 }
 
 const fpi_tensor *fpi_tensor_truncate(fpi_reader *reader, const fpi_tensor *x) {
@@ -49,32 +58,9 @@ const fpi_tensor *fpi_tensor_truncate(fpi_reader *reader, const fpi_tensor *x) {
 
 bool fpi_tensor_check_indices(fpi_reader *reader, const fpi_tensor *indices, size_t entries) {
     const fpi_bounds bounds = fpi_tensor_bounds(reader, indices);
-    if (!fpi_bounds_are_exact(bounds)) {
-        (void)FPI_REFUSE(reader, "it looks values up by the input, as an embedding does");
-    } else if (bounds.low < -(double)entries || bounds.high >= (double)entries) {
+    if (!fpi_bounds_are_exact(bounds) || bounds.low < -(double)entries ||
+        bounds.high >= (double)entries) {
         (void)FPI_REFUSE(reader, "its indices may lie outside its table of %zu", entries);
     }
     return reader->status == FWDPROP_OK;
-}
-
-const fpi_tensor *fpi_tensor_look_up(fpi_reader *reader, const fpi_tensor *table,
-                                     const fpi_tensor *indices) {
-    if (table == NULL || indices == NULL) {
-        return NULL;
-    }
-    if (!table->is_constant || table->shape.batch != 0 || table->shape.rank == 0 ||
-        table->count == 0) {
-        return FPI_REFUSE(reader, "computed indices can pick only from a constant table");
-    }
-    const size_t entries = table->shape.dims[0];
-    fpi_shape shape = indices->shape;
-    if (!fpi_shape_check_rank(reader, shape.rank + table->shape.rank - 1) ||
-        (!reader->is_saved && !fpi_tensor_check_indices(reader, indices, entries))) {
-        return NULL;
-    }
-    for (size_t axis = 1; axis < table->shape.rank; axis++) {
-        shape.dims[shape.rank++] = table->shape.dims[axis];
-    }
-    return fpi_tensor_add_weighted(reader, FPI_STEP_LOOKUP, indices, table, entries,
-                                   table->count / entries, NULL, &shape);
 }

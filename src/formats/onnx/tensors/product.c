@@ -112,6 +112,69 @@ static const fpi_tensor *times_weights(fpi_reader *reader, const fpi_tensor *x,
                           : add_products(reader, x, weights, numbers, bias, &shape);
 }
 
+const fpi_tensor *fpi_tensor_add_product(fpi_reader *reader, const fpi_tensor *a,
+                                         const fpi_tensor *b, fpi_product_shape sizes,
+                                         const fpi_shape *shape) {
+    fpi_operand left;
+    fpi_operand right;
+    return fpi_tensor_operand(reader, a, &left) && fpi_tensor_operand(reader, b, &right)
+               ? fpi_tensor_of_step(reader,
+                                    fpi_model_add_product(reader->model, left, right, sizes), shape,
+                                    a->is_constant ? b->type : a->type)
+               : NULL;
+}
+
+/* A constant that is spelled out for each row is no layer's weights. */
+static bool is_stack_for_each_row(const fpi_tensor *constant, const fpi_tensor *value) {
+    return constant->is_constant && !value->is_constant && constant->shape.rank > 2 &&
+           constant->shape.batch == fpi_axis(0);
+}
+
+/* With the leading axes of `stack`. */
+static const fpi_tensor *stacked(fpi_reader *reader, const fpi_tensor *x, fpi_shape stack) {
+    const fpi_shape own = fpi_shape_padded(&x->shape, stack.rank);
+    const fpi_axes matrix = fpi_axes_from(&own, own.rank - 2);
+    stack.batch = (stack.batch & ~matrix) | (own.batch & matrix);
+    stack.dims[own.rank - 2] = own.dims[own.rank - 2];
+    stack.dims[own.rank - 1] = own.dims[own.rank - 1];
+    return fpi_tensor_broadcast(reader, x, &stack);
+}
+
+/* Both have at least two axes. */
+static const fpi_tensor *within_row(fpi_reader *reader, const fpi_tensor *a, const fpi_tensor *b) {
+    if (a == NULL || b == NULL) {
+        return NULL;
+    }
+    fpi_shape shape = a->shape;
+    fpi_shape other = b->shape;
+    const size_t depth = shape.dims[shape.rank - 1];
+    if (fpi_axes_has(shape.batch, shape.rank - 1) || fpi_axes_has(other.batch, other.rank - 2)) {
+        return FPI_MIXES_ROWS(reader, "it sums along the batch axis");
+    }
+    if (depth != other.dims[other.rank - 2] || a->count == 0 || b->count == 0) {
+        return FPI_MALFORMED(reader, "the shapes %s and %s can't be multiplied",
+                             FPI_SHOW_SHAPE(reader, &shape), FPI_SHOW_SHAPE(reader, &other));
+    }
+    shape.dims[shape.rank - 1] = other.dims[other.rank - 2] = 1;
+    if (!fpi_shape_broadcast(reader, &shape, &other)) {
+        return NULL;
+    }
+    const fpi_product_shape sizes = {fpi_shape_product(&shape, 0, shape.rank - 2),
+                                     shape.dims[shape.rank - 2], depth, shape.dims[shape.rank - 1]};
+    a = stacked(reader, a, shape);
+    b = stacked(reader, b, shape);
+    /* A product step would have one long sum in each vector. */
+    enum { LONGEST_DOT = 16 };
+    if (sizes.columns == 1 && depth > LONGEST_DOT && !reader->is_saved) {
+        const fpi_tensor *terms = fpi_tensor_binary(
+            reader, FPI_STEP_MUL, FPI_RESHAPED(reader, a, sizes.groups, sizes.rows, depth),
+            FPI_RESHAPED(reader, b, sizes.groups, 1, depth));
+        return fpi_tensor_with_shape(
+            reader, fpi_tensor_reduce(reader, FPI_REDUCE_SUM, terms, fpi_axis(2)), &shape);
+    }
+    return fpi_tensor_add_product(reader, a, b, sizes, &shape);
+}
+
 static const fpi_tensor *as_matrix(fpi_reader *reader, const fpi_tensor *tensor, bool is_column) {
     if (tensor->shape.rank != 1) {
         return tensor;
@@ -138,14 +201,13 @@ const fpi_tensor *fpi_tensor_product(fpi_reader *reader, const fpi_tensor *a, co
     if (a->shape.rank == 0 || b->shape.rank == 0) {
         return FPI_MALFORMED(reader, "an operand of a matrix product is a scalar");
     }
-    if (!a->is_constant && !b->is_constant) {
-        return FPI_REFUSE(reader, "both operands are computed from the input, as in attention; "
-                                  "a dense layer has constant weights");
-    }
     const fpi_tensor *left = as_matrix(reader, a, false);
     const fpi_tensor *right = as_matrix(reader, b, true);
     const fpi_tensor *result = NULL;
-    if (!b->is_constant) {
+    if ((!a->is_constant && !b->is_constant) || is_stack_for_each_row(a, b) ||
+        is_stack_for_each_row(b, a)) {
+        result = within_row(reader, left, right);
+    } else if (!b->is_constant) {
         /* W·x is the transpose of x'·W'. */
         const fpi_tensor *x = fpi_tensor_transpose_matrix(reader, right);
         result = times_weights(reader, x, fpi_tensor_transpose_matrix(reader, left), NULL);

@@ -14,6 +14,9 @@
  * shape arithmetic works on plain numbers and a multiple of it can only be the batch axis. */
 #define FPI_ANY_BATCH ((size_t)1048583)
 
+/* Stands for the number of a row in the same way. It is of use only as an index into the batch. */
+enum { FPI_ROW_NUMBER = 524287 };
+
 typedef struct {
     fpi_onnx_graph *graph;
     fpi_model *model;

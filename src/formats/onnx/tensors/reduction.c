@@ -2,6 +2,7 @@
 #include "formats/onnx/tensors/arithmetic.h"
 
 #include "formats/onnx/tensors/fold.h"
+#include "formats/onnx/tensors/product.h"
 #include "formats/onnx/tensors/views.h"
 
 #include <float.h>
@@ -21,34 +22,34 @@ bool fpi_tensor_is_row_along(const fpi_tensor *x, fpi_axes axes) {
     return !x->is_constant && fpi_shape_count(&others) == 1;
 }
 
-static const fpi_tensor *move_last(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
-    size_t order[FPI_MAX_RANK] = {0};
-    size_t placed = 0;
-    for (int is_moved = 0; is_moved <= 1; is_moved++) {
-        for (size_t axis = 0; axis < x->shape.rank; axis++) {
-            if (fpi_axes_has(axes, axis) == is_moved) {
-                order[placed++] = axis;
-            }
-        }
-    }
-    return fpi_tensor_transpose(reader, x, order);
-}
-
-/* A step for each run: the cheaper way for a few long runs. */
 static const fpi_tensor *reduce_each_run(fpi_reader *reader, fpi_step_kind kind,
                                          const fpi_tensor *x, const fpi_shape *shape) {
-    const size_t runs = fpi_shape_count(shape);
-    const size_t length = x->count / runs;
-    const fpi_tensor **parts = fpi_reader_allocate(reader, runs, sizeof(const fpi_tensor *));
-    for (size_t i = 0; parts != NULL && i < runs; i++) {
-        fpi_operand run;
-        if (!fpi_tensor_operand(reader, fpi_tensor_run(reader, x, i * length, length, 1), &run)) {
-            return NULL;
-        }
-        parts[i] = fpi_tensor_of_step(reader, fpi_model_add_operation(reader->model, kind, &run, 1),
-                                      &(fpi_shape){0}, x->type);
+    return fpi_tensor_of_step(
+        reader, fpi_model_add_reduction(reader->model, kind, x->value, fpi_shape_count(shape)),
+        shape, x->type);
+}
+
+/* The elements that follow each of a run of neighbouring axes, or 0 if other axes part them. */
+static size_t inner_count(const fpi_shape *shape, fpi_axes axes) {
+    size_t end = shape->rank;
+    while (end > 0 && !fpi_axes_has(axes, end - 1)) {
+        end--;
     }
-    return fpi_tensor_join(reader, parts, runs, shape);
+    for (size_t axis = axes != 0 ? fpi_lowest_bit(axes) : 0; axis < end; axis++) {
+        if (!fpi_axes_has(axes, axis) && shape->dims[axis] != 1) {
+            return 0;
+        }
+    }
+    return fpi_shape_product(shape, end, shape->rank);
+}
+
+/* A sum of whole vectors is a product with ones, which moves nothing. */
+static const fpi_tensor *add_vectors(fpi_reader *reader, const fpi_tensor *x, size_t length,
+                                     size_t inner, const fpi_shape *shape) {
+    const fpi_shape all = fpi_vector_shape(x->count / inner);
+    const fpi_tensor *ones = fpi_tensor_broadcast(reader, fpi_constant_scalar(reader, 1), &all);
+    return fpi_tensor_add_product(
+        reader, ones, x, (fpi_product_shape){x->count / (length * inner), 1, length, inner}, shape);
 }
 
 /* A step for each position in a run: the cheaper way for many short runs. */
@@ -80,11 +81,22 @@ static const fpi_tensor *reduce(fpi_reader *reader, fpi_reduction reduction, con
     if (length == 0 && reduction == FPI_REDUCE_MAX) {
         return FPI_REFUSE(reader, "it takes the extreme of no elements");
     }
-    x = move_last(reader, x, axes);
+    const size_t inner = inner_count(&x->shape, axes);
+    if (!x->is_constant && length > 1 && inner > 1 && fpi_type_is_float(x->type) &&
+        (reduction == FPI_REDUCE_SUM || reduction == FPI_REDUCE_MEAN)) {
+        x = add_vectors(reader, x, length, inner, &shape);
+        return reduction == FPI_REDUCE_MEAN
+                   ? fpi_tensor_with_scalar(reader, FPI_STEP_DIV, x, (float)length)
+                   : x;
+    }
+    x = fpi_tensor_move_last(reader, x, axes);
     if (x == NULL || length == 1) {
         return fpi_tensor_with_shape(reader, x, &shape);
     }
-    if (!x->is_constant && reduction != FPI_REDUCE_PRODUCT && fpi_shape_count(&shape) <= length) {
+    /* What we saved as one step comes back as one. */
+    enum { LONG_RUN = 8 };
+    if (!x->is_constant && reduction != FPI_REDUCE_PRODUCT &&
+        (fpi_shape_count(&shape) <= length || length >= LONG_RUN || reader->is_saved)) {
         const fpi_step_kind kind = reduction == FPI_REDUCE_SUM    ? FPI_STEP_ROW_SUM
                                    : reduction == FPI_REDUCE_MEAN ? FPI_STEP_ROW_MEAN
                                                                   : FPI_STEP_ROW_MAX;
@@ -134,7 +146,7 @@ const fpi_tensor *fpi_tensor_argmax(fpi_reader *reader, const fpi_tensor *x, siz
         x = fpi_tensor_view(reader, x, &backwards);
     }
     shape.dims[axis] = 1;
-    x = x != NULL ? move_last(reader, x, fpi_axis(axis)) : NULL;
+    x = fpi_tensor_move_last(reader, x, fpi_axis(axis));
     x = x == NULL        ? NULL
         : x->is_constant ? fold_argmax(reader, x, &shape)
                          : reduce_each_run(reader, FPI_STEP_ROW_ARGMAX, x, &shape);

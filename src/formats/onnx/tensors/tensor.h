@@ -105,6 +105,12 @@ const fpi_tensor *fpi_tensor_of_step(fpi_reader *reader, fp_status added, const 
 const fpi_tensor *fpi_tensor_with_shape(fpi_reader *reader, const fpi_tensor *tensor,
                                         const fpi_shape *shape);
 
+/* The same under these sizes. No axis is then the batch's: the whole is one row's share. */
+#define FPI_RESHAPED(reader, tensor, ...)                                                          \
+    fpi_tensor_with_shape(reader, tensor,                                                          \
+                          &(fpi_shape){.rank = sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t),   \
+                                       .dims = {__VA_ARGS__}})
+
 /* Converts a constant. A value is only relabelled: the caller knows that its numbers fit. */
 const fpi_tensor *fpi_tensor_with_type(fpi_reader *reader, const fpi_tensor *tensor, int type);
 

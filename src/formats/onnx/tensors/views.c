@@ -4,15 +4,14 @@
 
 #include <inttypes.h>
 
-static uint32_t *allocate_map(fpi_reader *reader, const fpi_shape *shape) {
+uint32_t *fpi_allocate_map(fpi_reader *reader, const fpi_shape *shape) {
     return fpi_shape_check(reader, shape)
                ? fpi_reader_allocate(reader, fpi_shape_count(shape), sizeof(uint32_t))
                : NULL;
 }
 
-/* Element i of the result is element map[i]. */
-static const fpi_tensor *take(fpi_reader *reader, const fpi_tensor *tensor, const uint32_t *map,
-                              const fpi_shape *shape) {
+const fpi_tensor *fpi_tensor_take(fpi_reader *reader, const fpi_tensor *tensor, const uint32_t *map,
+                                  const fpi_shape *shape) {
     if (tensor == NULL || map == NULL) {
         return NULL;
     }
@@ -48,7 +47,7 @@ fpi_view fpi_view_of(const fpi_shape *shape) {
 const fpi_tensor *fpi_tensor_view(fpi_reader *reader, const fpi_tensor *tensor,
                                   const fpi_view *view) {
     const fpi_shape *shape = &view->shape;
-    uint32_t *map = allocate_map(reader, shape);
+    uint32_t *map = fpi_allocate_map(reader, shape);
     const size_t count = map != NULL ? fpi_shape_count(shape) : 0;
     size_t index[FPI_MAX_RANK] = {0};
     ptrdiff_t at = view->offset;
@@ -63,7 +62,7 @@ const fpi_tensor *fpi_tensor_view(fpi_reader *reader, const fpi_tensor *tensor,
             index[axis] = 0;
         }
     }
-    return take(reader, tensor, map, shape);
+    return fpi_tensor_take(reader, tensor, map, shape);
 }
 
 const fpi_tensor *fpi_tensor_run(fpi_reader *reader, const fpi_tensor *tensor, size_t first,
@@ -95,6 +94,41 @@ const fpi_tensor *fpi_tensor_transpose(fpi_reader *reader, const fpi_tensor *ten
     return fpi_tensor_view(reader, tensor, &view);
 }
 
+const fpi_tensor *fpi_tensor_move_last(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes) {
+    if (x == NULL) {
+        return NULL;
+    }
+    size_t order[FPI_MAX_RANK] = {0};
+    size_t placed = 0;
+    for (int is_moved = 0; is_moved <= 1; is_moved++) {
+        for (size_t axis = 0; axis < x->shape.rank; axis++) {
+            if (fpi_axes_has(axes, axis) == is_moved) {
+                order[placed++] = axis;
+            }
+        }
+    }
+    return fpi_tensor_transpose(reader, x, order);
+}
+
+const fpi_tensor *fpi_tensor_move_back(fpi_reader *reader, const fpi_tensor *x, size_t axis) {
+    size_t order[FPI_MAX_RANK] = {0};
+    for (size_t i = 0; x != NULL && i < x->shape.rank; i++) {
+        order[i] = i == axis ? x->shape.rank - 1 : i - (i > axis);
+    }
+    return fpi_tensor_transpose(reader, x, order);
+}
+
+const fpi_tensor *fpi_tensor_slice(fpi_reader *reader, const fpi_tensor *x, size_t axis,
+                                   size_t first, size_t count) {
+    if (x == NULL) {
+        return NULL;
+    }
+    fpi_view view = fpi_view_of(&x->shape);
+    view.offset = (ptrdiff_t)first * view.strides[axis];
+    view.shape.dims[axis] = count;
+    return fpi_tensor_view(reader, x, &view);
+}
+
 const fpi_tensor *fpi_tensor_transpose_matrix(fpi_reader *reader, const fpi_tensor *tensor) {
     if (tensor == NULL) {
         return NULL;
@@ -124,7 +158,7 @@ const fpi_tensor *fpi_tensor_gather(fpi_reader *reader, const fpi_tensor *tensor
     }
     fpi_shape shape = tensor->shape;
     shape.dims[axis] = count;
-    uint32_t *map = allocate_map(reader, &shape);
+    uint32_t *map = fpi_allocate_map(reader, &shape);
     const size_t total = map != NULL && count > 0 ? fpi_shape_count(&shape) : 0;
     const size_t inner = fpi_shape_product(&shape, axis + 1, shape.rank);
     for (size_t i = 0; i < total; i++) {
@@ -132,7 +166,7 @@ const fpi_tensor *fpi_tensor_gather(fpi_reader *reader, const fpi_tensor *tensor
         const size_t from = (size_t)(position < 0 ? position + size : position);
         map[i] = (uint32_t)((i / inner / count * (size_t)size + from) * inner + i % inner);
     }
-    return take(reader, tensor, map, &shape);
+    return fpi_tensor_take(reader, tensor, map, &shape);
 }
 
 /* A file with a fixed batch size may spell out a constant for each row. If all rows get the same,
@@ -280,7 +314,7 @@ const fpi_tensor *fpi_tensor_concat(fpi_reader *reader, const fpi_tensor *const 
         return joined;
     }
     /* The parts lie one after another, and must be interleaved. */
-    uint32_t *map = allocate_map(reader, &shape);
+    uint32_t *map = fpi_allocate_map(reader, &shape);
     for (size_t p = 0, from = 0, start = 0; map != NULL && p < count; p++) {
         const size_t run = fitted[p]->count / outer;
         for (size_t i = 0; run > 0 && i < fitted[p]->count; i++) {
@@ -288,5 +322,5 @@ const fpi_tensor *fpi_tensor_concat(fpi_reader *reader, const fpi_tensor *const 
         }
         start += run;
     }
-    return take(reader, joined, map, &shape);
+    return fpi_tensor_take(reader, joined, map, &shape);
 }

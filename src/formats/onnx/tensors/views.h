@@ -5,6 +5,11 @@
 
 #include "formats/onnx/tensors/tensor.h"
 
+/* Element i of the result is element map[i]. The first gives room for such a map, or NULL. */
+uint32_t *fpi_allocate_map(fpi_reader *reader, const fpi_shape *shape);
+const fpi_tensor *fpi_tensor_take(fpi_reader *reader, const fpi_tensor *tensor, const uint32_t *map,
+                                  const fpi_shape *shape);
+
 /* The elements at `offset` plus each index of `shape` times its stride. */
 typedef struct {
     fpi_shape shape;
@@ -24,6 +29,14 @@ const fpi_tensor *fpi_tensor_run(fpi_reader *reader, const fpi_tensor *tensor, s
 /* Axis i of the result is axis order[i]. */
 const fpi_tensor *fpi_tensor_transpose(fpi_reader *reader, const fpi_tensor *tensor,
                                        const size_t *order);
+
+/* Makes `axes` the last; and makes the last axis `axis`. */
+const fpi_tensor *fpi_tensor_move_last(fpi_reader *reader, const fpi_tensor *x, fpi_axes axes);
+const fpi_tensor *fpi_tensor_move_back(fpi_reader *reader, const fpi_tensor *x, size_t axis);
+
+/* `count` positions that the axis has, from `first` on. */
+const fpi_tensor *fpi_tensor_slice(fpi_reader *reader, const fpi_tensor *x, size_t axis,
+                                   size_t first, size_t count);
 
 /* Exchanges the last two axes, of at least two. */
 const fpi_tensor *fpi_tensor_transpose_matrix(fpi_reader *reader, const fpi_tensor *tensor);

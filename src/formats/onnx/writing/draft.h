@@ -14,7 +14,7 @@
 
 typedef enum { FPI_STANDARD_DOMAIN, FPI_ML_DOMAIN, FPI_OWN_DOMAIN, FPI_DOMAINS } fpi_domain;
 
-enum { FPI_MOST_FUNCTIONS = 2 };
+enum { FPI_MOST_FUNCTIONS = 3 };
 
 typedef struct {
     FpiOnnx__Graph graph;

@@ -1,6 +1,7 @@
 #include "formats/onnx/writing/nodes.h"
 
 #include "base/sizes.h"
+#include "formats/onnx/metadata_keys.h"
 #include "formats/onnx/writing/activations.h"
 #include "formats/onnx/writing/mappings.h"
 #include "model/bounds.h"
@@ -142,6 +143,10 @@ static const char *weights_of(const writer *self, const fpi_weights *weights) {
     return *name;
 }
 
+static const char *in_groups(fpi_draft *draft, const char *x, const int64_t *dims, size_t rank) {
+    return FPI_DRAFT_NODE(draft, "Reshape", x, fpi_draft_integers(draft, dims, rank));
+}
+
 static const char *spell_dense(const writer *self, const fpi_step *step) {
     fpi_draft *draft = self->draft;
     const char *x = number_of(self, step->operands[0]);
@@ -153,8 +158,7 @@ static const char *spell_dense(const writer *self, const fpi_step *step) {
     const int64_t matrices = (int64_t)step->weights->matrices;
     const int64_t groups[] = {0, matrices, (int64_t)fpi_step_groups(step) / matrices,
                               (int64_t)step->weights->inputs};
-    x = FPI_DRAFT_NODE(draft, "Reshape", x,
-                       fpi_draft_integers(draft, groups, FPI_COUNT_OF(groups)));
+    x = in_groups(draft, x, groups, FPI_COUNT_OF(groups));
     x = FPI_DRAFT_NODE(draft, "MatMul", x, weights);
     x = FPI_DRAFT_NODE(draft, "Add", x,
                        fpi_draft_tensor(draft, FLOAT, step->bias, 3,
@@ -182,11 +186,57 @@ static const char *spell_activation(const writer *self, const fpi_step *step) {
     return number_of(self, step->operands[0]);
 }
 
+static const char *reduce(const writer *self, const fpi_step *step, const char *operator_name) {
+    fpi_draft *draft = self->draft;
+    const char *x = number_of(self, step->operands[0]);
+    const int64_t axis = step->width > 1 ? 2 : 1;
+    const int64_t dims[] = {0, (int64_t)step->width,
+                            (int64_t)(step->operands->width / step->width)};
+    x = step->width > 1 ? in_groups(draft, x, dims, FPI_COUNT_OF(dims)) : x;
+    if (step->kind == FPI_STEP_ROW_ARGMAX) {
+        x = FPI_DRAFT_NODE(draft, operator_name, x);
+        fpi_draft_set_integer(draft, "axis", axis);
+    } else {
+        x = FPI_DRAFT_NODE(draft, operator_name, x, fpi_draft_integer(draft, axis));
+    }
+    return step->width > 1 ? FPI_DRAFT_NODE(draft, "Flatten", x) : x;
+}
+
 static const char *spell_row_argmax(const writer *self, const fpi_step *step) {
-    const char *position =
-        FPI_DRAFT_NODE(self->draft, "ArgMax", number_of(self, step->operands[0]));
-    fpi_draft_set_integer(self->draft, "axis", 1);
-    return fpi_draft_cast(self->draft, position, FLOAT);
+    return fpi_draft_cast(self->draft, reduce(self, step, "ArgMax"), FLOAT);
+}
+
+static const char *spell_product(const writer *self, const fpi_step *step) {
+    const fpi_product_shape shape = step->product;
+    const int64_t sizes[] = {(int64_t)shape.rows, (int64_t)shape.depth, (int64_t)shape.columns};
+    const char *matrices[2];
+    for (size_t i = 0; i < 2; i++) {
+        const int64_t dims[] = {0, (int64_t)shape.groups, sizes[i], sizes[i + 1]};
+        matrices[i] =
+            in_groups(self->draft, expanded(self, step->operands[i], step->operands[i].width), dims,
+                      FPI_COUNT_OF(dims));
+    }
+    return FPI_DRAFT_NODE(self->draft, "Flatten",
+                          fpi_draft_node(self->draft, "MatMul", matrices, 2));
+}
+
+static const char *spell_mod(const writer *self, const fpi_step *step) {
+    const char *dividend = number_of(self, step->operands[0]);
+    const char *rest =
+        FPI_DRAFT_NODE(self->draft, "Mod", dividend, number_of(self, step->operands[1]));
+    fpi_draft_set_integer(self->draft, "fmod", 1);
+    return rest;
+}
+
+/* Only fwdprop checks the numbers. */
+static void write_require_whole(fpi_draft *draft) { (void)FPI_DRAFT_NODE(draft, "Identity", "x"); }
+
+static const char *spell_whole(const writer *self, const fpi_step *step) {
+    static const fpi_draft_function whole = {
+        FPI_WHOLE_FUNCTION, {"x", "limit"}, 2, write_require_whole};
+    const char *x = number_of(self, step->operands[0]);
+    return fpi_draft_call(self->draft, &whole,
+                          (const char *[]){x, fpi_draft_scalar(self->draft, step->limit)});
 }
 
 static const char *spell_prelu(const writer *self, const fpi_step *step) {
@@ -201,12 +251,13 @@ static const char *spell_where(const writer *self, const fpi_step *step) {
                           number_of(self, step->operands[2]));
 }
 
-/* A reduction's second input is its axis. */
 static const char *as_listed(const writer *self, const fpi_step *step) {
+    const char *operator_name = fpi_step_table[step->kind].onnx.words[0];
+    if (fpi_step_has(step->kind, FPI_REDUCES)) {
+        return reduce(self, step, operator_name);
+    }
     const char *first = number_of(self, step->operands[0]);
-    const char *second = fpi_step_has(step->kind, FPI_REDUCES) ? fpi_draft_integer(self->draft, 1)
-                                                               : number_of(self, step->operands[1]);
-    return FPI_DRAFT_NODE(self->draft, fpi_step_table[step->kind].onnx.words[0], first, second);
+    return FPI_DRAFT_NODE(self->draft, operator_name, first, number_of(self, step->operands[1]));
 }
 
 #define AS_SPELLER(kind, name, arity, flags, onnx) [kind] = FPI_SPELLER_##onnx(name),
@@ -232,6 +283,7 @@ static void add_step(const writer *all, const fpi_step *step, fpi_value value) {
         at_precision(all, step->mapping != NULL ? !step->mapping->has_rounded_keys : in_float64);
     value_names *names = &all->values[value];
     const char *result = SPELLERS[step->kind](&self, step);
+    self.in_float64 &= step->kind != FPI_STEP_LOOKUP;
     *(fpi_step_has(step->kind, FPI_COMPARES) ? &names->truth : &names->numbers[self.in_float64]) =
         result;
     if (step->activation.kind != FPI_IDENTITY || step->kind == FPI_STEP_ACTIVATION) {
@@ -249,6 +301,8 @@ static bool holds_doubles(const fpi_model *model) {
         for (size_t i = 0; i < step->operand_count && step->in_float64; i++) {
             found |= step->operands[i].doubles != NULL;
         }
+        found |=
+            step->in_float64 && (step->kind == FPI_STEP_WHOLE || step->kind == FPI_STEP_LOOKUP);
         const fpi_mapping *mapping = step->in_float64 ? step->mapping : NULL;
         for (size_t i = 0; mapping != NULL && i < mapping->curves * mapping->count; i++) {
             const double key = mapping->keys[i];

@@ -11,20 +11,20 @@
 
 #define MAX_PROTOBUF_BYTES ((size_t)INT32_MAX)
 
-enum { MAX_ENTRIES = 6 };
+enum { MOST_OWN_ENTRIES = 6 };
 
 typedef struct {
     fpi_draft draft;
     FpiOnnx__Model message;
     FpiOnnx__OperatorSet opsets[FPI_DOMAINS], *opset_list[FPI_DOMAINS];
-    FpiOnnx__Entry entries[MAX_ENTRIES], *entry_list[MAX_ENTRIES];
+    FpiOnnx__Entry *entries;
     char class_count[24];
     size_t size;
 } document;
 
 static void add_entry(document *self, const char *key, const char *value) {
     const size_t index = self->message.n_metadata_props++;
-    FpiOnnx__Entry *entry = self->entry_list[index] = &self->entries[index];
+    FpiOnnx__Entry *entry = self->message.metadata_props[index] = &self->entries[index];
     fpi_onnx__entry__init(entry);
     entry->has_key = entry->has_value = true;
     entry->key = fpi_draft_text(key);
@@ -79,7 +79,13 @@ static fp_status add_list(document *self, const char *key, const fpi_names *name
 
 static fp_status add_metadata(document *self, const fpi_model *model) {
     const fpi_classes *classes = &model->classes;
-    self->message.metadata_props = self->entry_list;
+    const size_t most = MOST_OWN_ENTRIES + model->metadata.count / 2;
+    self->entries = fpi_draft_allocate(&self->draft, most, sizeof *self->entries);
+    self->message.metadata_props = fpi_draft_allocate(&self->draft, most, sizeof(FpiOnnx__Entry *));
+    FPI_TRY(self->draft.status);
+    for (size_t i = 0; i < model->metadata.count; i += 2) {
+        add_entry(self, model->metadata.items[i], model->metadata.items[i + 1]);
+    }
     add_entry(self, FPI_DECISION_KEY, fpi_decision_name(classes->decision));
     if (!classes->is_stated) {
         add_entry(self, FPI_UNKNOWN_DECISION_KEY, "true");

@@ -143,6 +143,15 @@ fpi_poly fpi_formula_of_activation(fpi_algebra *algebra, fpi_activation activati
         return fpi_poly_divide(algebra, x, norm(algebra, activation, spelling, x));
     case FPI_SIN:
     case FPI_COS:
+    case FPI_TAN:
+    case FPI_ASIN:
+    case FPI_ACOS:
+    case FPI_ATAN:
+    case FPI_SINH:
+    case FPI_COSH:
+    case FPI_ASINH:
+    case FPI_ACOSH:
+    case FPI_ATANH:
     case FPI_SIGN:
     case FPI_FLOOR:
     case FPI_ROUND:
@@ -197,6 +206,7 @@ fpi_poly fpi_formula_of_step(fpi_algebra *algebra, fpi_step_kind kind, fpi_poly 
     case FPI_STEP_PRELU:
         return fpi_poly_add(algebra, positive_part(algebra, a), 1,
                             fpi_poly_multiply(algebra, negative_part(algebra, a), b));
+    case FPI_STEP_MOD:
     case FPI_STEP_ROW_ARGMAX:
     case FPI_STEP_LESS:
     case FPI_STEP_LESS_EQUAL:

@@ -18,13 +18,13 @@ typedef struct {
 
 static bool is_piece(const fpi_step *step, size_t width) {
     if (fpi_step_has(step->kind, FPI_REDUCES)) {
-        return step->operands[0].width == width;
+        return step->operands[0].width == width && step->width == 1;
     }
     const bool acts_by_element = step->kind == FPI_STEP_ACTIVATION
                                      ? !fpi_activation_is_rowwise(step->activation.kind)
                                      : fpi_step_has(step->kind, FPI_ELEMENTWISE);
     return acts_by_element && (step->width == width || step->width == 1) &&
- !fpi_step_has_lost_digits(step);
+           !fpi_step_has_lost_digits(step);
 }
 
 static void take_in(window *self, const fpi_rewriter *rewriter, fpi_value value) {
