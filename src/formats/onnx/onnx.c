@@ -65,8 +65,9 @@ static fp_status lower(onnx_file *file, fpi_batch_reading reading, fpi_model *mo
         (void)fpi_reader_check(&reader, fpi_metadata_read_names(graph, model));
     }
     *next = (fpi_batch_reading){.size = reader.implied_batch,
-                                .is_last = reader.implied_batch == 0 && reader.batch > 1 &&
-                                           reader.batch != FPI_ANY_BATCH};
+                                .is_absent = reader.may_be_one_row,
+                                .is_last = !reader.may_be_one_row && reader.implied_batch == 0 &&
+                                           reader.batch > 1 && reader.batch != FPI_ANY_BATCH};
     fpi_external_clear(&reader.external);
     fpi_arena_clear(&reader.arena);
     free(reader.bounds);
@@ -90,8 +91,9 @@ static fp_status lower_with_retry(onnx_file *file, fpi_model *model) {
     fpi_outputs_mark_needed(&file->graph, &file->outputs);
     fpi_batch_reading other = {0};
     const fp_status status = lower(file, (fpi_batch_reading){0}, model, &other);
-    const bool may_retry =
-        other.is_last ? !has_dense_step(model) : other.size > 0 && other.size < FPI_ANY_BATCH;
+    const bool may_retry = other.is_last
+                               ? !has_dense_step(model)
+                               : other.is_absent || (other.size > 0 && other.size < FPI_ANY_BATCH);
     if (status != FWDPROP_ERROR_UNSUPPORTED || !may_retry) {
         return status;
     }

@@ -139,8 +139,7 @@ def test_nested_branches_on_the_input_and_on_a_constant():
         lambda b: branches(b, False, lambda c: c.Hardmax(x), lambda c: c.Tanh(x)),
     )
     net = load(g.model(y))
-    runnable = g.model(y)
-    assert_near(net(X), np.vstack([run_in_onnx_runtime(runnable, {"x": x[None]})[0] for x in X]))
+    assert_near(net(X), np.vstack([run_in_onnx_runtime(g.model(y), {"x": x[None]})[0] for x in X]))
 
 
 def with_functions(model, **bodies):

@@ -105,7 +105,7 @@ static size_t declared_batch(const graph_input *inputs, size_t count, fpi_batch_
             return reading.size > 0 ? reading.size : FPI_ANY_BATCH;
         }
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !reading.is_absent; i++) {
         if (inputs[i].shape.rank >= 2) {
             return inputs[i].shape.dims[fixed_batch_axis(&inputs[i].shape, reading)];
         }

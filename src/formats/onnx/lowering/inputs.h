@@ -6,8 +6,9 @@
 
 /* Zeroed, this takes the declared shapes at their word. */
 typedef struct {
-    size_t size;  /* the batch size, in place of the declared one */
-    bool is_last; /* a fixed batch axis is the last, not the first */
+    size_t size;    /* the batch size, in place of the declared one */
+    bool is_last;   /* a fixed batch axis is the last, not the first */
+    bool is_absent; /* all of each input is one row */
 } fpi_batch_reading;
 
 /* Starts the model, sets the reader's batch, and gives each needed input its port and tensor. */

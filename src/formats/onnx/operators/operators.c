@@ -193,7 +193,7 @@ void fpi_operators_lower(fpi_reader *reader) {
     const fpi_onnx_graph *graph = reader->graph;
     for (size_t n = 0; n < graph->node_count && reader->status == FWDPROP_OK; n++) {
         fpi_node *node = graph->nodes[n];
-        if (node->is_needed && !fpi_node_is_skipped(node)) {
+        if (node->is_needed && !fpi_node_is_skipped(reader, node)) {
             lower_node(reader, node);
         }
         if (reader->status == FWDPROP_ERROR_UNSUPPORTED) {

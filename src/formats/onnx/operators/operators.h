@@ -54,7 +54,7 @@ fpi_operator fpi_activation_operator(fpi_activation_kind kind);
 fpi_activation_kind fpi_activation_spelled(fpi_text name);
 
 /* Whether the node lies in a branch that is known not to be taken. */
-bool fpi_node_is_skipped(const fpi_node *node);
+bool fpi_node_is_skipped(fpi_reader *reader, const fpi_node *node);
 
 /* It has no name if the node's operator does not load. */
 fpi_operator fpi_operator_find(const fpi_node *node);

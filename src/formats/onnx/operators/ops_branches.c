@@ -5,9 +5,12 @@
 
 #include <string.h>
 
-bool fpi_node_is_skipped(const fpi_node *node) {
+bool fpi_node_is_skipped(fpi_reader *reader, const fpi_node *node) {
     for (; node->branching != NULL; node = node->branching) {
-        const fpi_tensor *condition = fpi_node_input(node->branching, 0);
+        fpi_symbol *source = fpi_node_source(node->branching, 0);
+        const fpi_tensor *condition = source != NULL && source->stored != NULL
+                                          ? fpi_symbol_tensor(reader, source)
+                                          : fpi_node_input(node->branching, 0);
         if (condition != NULL && condition->is_constant && condition->count == 1 &&
             (fpi_constant_get(condition, 0).real != 0) != node->is_in_then) {
             return true;

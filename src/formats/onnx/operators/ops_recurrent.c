@@ -203,7 +203,7 @@ static const fpi_tensor *first_state(const cell *self, size_t index, const fpi_t
     }
     given = given->shape.rank == 3 ? in_layout(reader, given, is_batch_first) : NULL;
     if (given != NULL && (given->shape.batch & ~fpi_axis(1)) != 0) {
-        reader->implied_batch = reader->batch != FPI_ANY_BATCH;
+        reader->may_be_one_row = reader->batch != FPI_ANY_BATCH;
         return FPI_MIXES_ROWS(reader, "its state has the batch on another axis");
     }
     if (given == NULL || given->shape.dims[0] <= self->direction ||
@@ -263,7 +263,7 @@ static const fpi_tensor *recurrent(fpi_reader *reader, fpi_node *node, const fpi
     x = in_layout(reader, x, is_batch_first);
     if (x == NULL || (x->shape.batch & ~fpi_axis(1)) != 0) {
         /* A fixed first axis was taken for the batch, but is the window. */
-        reader->implied_batch = reader->batch != FPI_ANY_BATCH;
+        reader->may_be_one_row = reader->batch != FPI_ANY_BATCH;
         return FPI_REFUSE(reader, "its sequence has an open length; export it for one step or a "
                                   "fixed window, with only the batch axis dynamic");
     }

@@ -30,6 +30,8 @@ typedef struct {
     size_t batch;         /* the rows that the graph's shapes speak of */
     bool has_unit_batch;  /* the inputs start with a batch axis of 1 */
     size_t implied_batch; /* after a failure: the only batch size that the failing node accepts */
+    bool may_be_one_row;  /* after a failure: the fixed axis that was taken for the batch is
+                             something else */
 } fpi_reader;
 
 #define FPI_READER_FAIL(reader, failure, ...)                                                      \
