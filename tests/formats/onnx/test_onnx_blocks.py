@@ -1,6 +1,9 @@
 """Look-ups, state, branches, functions, samples and metadata."""
 
+import os
 import pickle
+import subprocess
+from pathlib import Path
 
 import fwdprop
 import numpy as np
@@ -73,7 +76,7 @@ def test_int32_arithmetic_that_would_wrap():
         net(np.array([[50_000]]))
 
 
-def test_state_fed_back_is_the_window():
+def test_state_fed_back_is_the_window(tmp_path):
     g = Graph()
     weights = [g.random(1, 24, 4), g.random(1, 24, 6), g.random(1, 48)]
     window = g.LSTM(g.input([9, 1, 4]), *weights, hidden_size=6)
@@ -88,6 +91,16 @@ def test_state_fed_back_is_the_window():
     for row, wanted in zip(X, expected, strict=True):
         state = net(np.r_[row, state])
         assert_near(state[net.outputs["h2"]], wanted)
+
+    path = tmp_path / "policy.onnx"
+    path.write_bytes(g.model(g.Neg("h2", outputs=["a"]), "h2", "c2").SerializeToString())
+    example = Path(os.environ["FWDPROP_CLI"]).parent / "examples" / "recurrent"
+    state = np.zeros(12)
+    actions = subprocess.check_output([example, path, "a", "h2", "c2"]).split()
+    for action in actions:
+        state = net(np.r_[np.ones(4), state])
+        assert float(action) == pytest.approx(-state[0], abs=1e-5)
+    assert len(actions) == 5
 
 
 def test_assigning_to_a_slice_with_an_open_batch():
