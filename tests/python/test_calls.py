@@ -9,7 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import fwdprop
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse
 from numpy.testing import assert_array_equal
 
 
@@ -19,9 +21,12 @@ def test_out_of_any_layout(net, weights, x, dtype):
         np.empty((50, 3), "f4"),
         np.empty((3, 50), "f4").T,
         np.empty((50, 6), "f4")[::-1, ::2],
+        np.empty((50, 3), "f8"),
+        np.empty((3, 50), "f8").T,
     ):
         assert net(x.astype(dtype), out=out) is out
         assert_array_equal(out, x @ weights)
+        assert_array_equal(net(x[7].astype(dtype), out[0]), x[7] @ weights)
 
 
 def test_ways_to_pass_arguments(net, weights, x):
@@ -44,7 +49,7 @@ def test_a_bad_out_is_refused_untouched(net, x, dtype):
     x = x.astype(dtype)
     before = x.copy()
     for out, cause in [
-        (np.zeros((50, 3)), "float64"),
+        (np.zeros((50, 3), "f2"), "float16"),
         (np.zeros((50, 3), ">f4"), ">f4"),
         (np.zeros((3, 50), "f4"), r"\(3, 50\).*\(50, 3\)"),
         (np.frombuffer(bytes(600), "f4").reshape(50, 3), "read-only"),
@@ -103,9 +108,40 @@ def test_a_call_of_several_slices_misses_no_row():
         assert_array_equal(y, np.hstack([x, x]))
 
 
+@pytest.mark.parametrize("dtype", ["i1", "i2", "f4", "i8", "O", *(f"U{n}" for n in range(1, 19))])
+def test_labels_of_any_size(rng, dtype):
+    names = [letter * int(dtype[1:]) for letter in "abc"] if dtype[0] == "U" else [7, 8, 9]
+    net = fwdprop.Network([fwdprop.Dense(np.eye(3))], threads=1, labels=np.array(names, dtype))
+    x = rng.random((70_000, 3), np.float32)
+    assert_array_equal(net.predict(x), net.labels[x.argmax(1)], strict=True)
+    assert net.predict(x[0]) == names[x[0].argmax()]
+    x[69_999] = np.nan
+    with pytest.raises(fwdprop.ArgumentError, match="row 69999 has no class"):
+        net.predict(x)
+
+
+def test_columns_beside_the_input(x):
+    net = fwdprop.Network([fwdprop.Dense(np.eye(2))], feature_names=["a", "b"])
+    wider = fwdprop.Network([fwdprop.Dense(np.eye(6))])
+    left, v = x[:, :2].copy(), x[:, 2:].copy()
+    frame = pd.DataFrame({"b": x[:, 1], "id": "text", "a": x[:, 0].astype(object)})
+    for held in (left, left.astype("i1"), frame, scipy.sparse.csr_array(left), left.tolist()):
+        for right in (v, v.astype(">f8"), v.tolist(), v.reshape(-1, 2, 2)):
+            assert_array_equal(net._beside(wider, held, right), x, strict=True)
+        assert_array_equal(net._beside(wider, held, v[0])[:, 2:], v[[0] * 50])
+        assert_array_equal(net._beside(net, held, None), left)
+        with pytest.raises(fwdprop.ArgumentError, match=r"v has shape \(49, 4\).*\(50, 4\)"):
+            net._beside(wider, held, v[1:])
+    for row in (left[3], frame.iloc[3]):
+        assert_array_equal(net._beside(wider, row, v[3]), x[3], strict=True)
+    with pytest.raises(fwdprop.ArgumentError, match=r"takes \(rows, 2\)"):
+        net._beside(wider, x[:, :3], v[:, :3])
+
+
 def test_calls_keep_no_references(net, x):
     out = np.empty((50, 3), np.float32)
-    held = [x, x.astype("f8"), x.astype("f2"), x.tolist(), x[:, :2]]
+    held = [x, x.astype("f8"), x.astype("f2"), x.tolist(), x[:, :2], x.astype(object), x.astype("g")]
+    held += [pd.DataFrame(x).astype({0: "category", 1: "Int8", 2: "int8[pyarrow]"})]
     watched = [net, out, x.dtype, *held]
 
     def use_everything():

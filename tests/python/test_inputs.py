@@ -7,11 +7,11 @@ import tracemalloc
 import fwdprop
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
 from numpy.testing import assert_array_equal
+from optional import pl
 
 DTYPES = [*"?bBhHiIlLqQefdg", ">f4", ">f8", ">i2", "O"]
 
@@ -40,11 +40,24 @@ HOLDERS = {
     "numeric categories": lambda x: pd.DataFrame(x).astype({2: "category"}),
     "object frame": lambda x: pd.DataFrame(x).astype(object),
     "arrow": lambda x: pa.table(list(x.T), names=list("uvwxyz")),
-    "polars": lambda x: pl.DataFrame(x, orient="row"),
     "sparse": scipy.sparse.coo_matrix,
     "images": lambda x: x.reshape(-1, 2, 3),
     "fortran images": lambda x: np.asfortranarray(x.reshape(-1, 1, 2, 3)),
+    "masked images": lambda x: np.ma.array(np.asfortranarray(x.reshape(-1, 2, 3)), mask=False),
+    "csr": scipy.sparse.csr_array,
+    "csc of long doubles": lambda x: scipy.sparse.csc_array(x.astype("g")),
+    "frame of vectors": lambda x: pd.DataFrame({"p": x[:, 0], "q": list(x[:, 1:])}),
+    "series of vectors": lambda x: pd.Series(list(x)),
+    "series of lists": lambda x: pd.Series(x.tolist()),
+    "array of vectors": lambda x: pd.Series(list(x)).to_numpy(),
+    "arrow lists": lambda x: pa.array(x.tolist()),
+    "arrow table of lists": lambda x: pa.table({"p": x[:, 0], "q": x[:, 1:].tolist()}),
+    "arrow lists in pandas": lambda x: pd.Series(x.tolist(), dtype=pd.ArrowDtype(pa.list_(pa.float32()))),
+    "records of vectors": lambda x: x.view([("p", "f4"), ("q", "f4", 5)]).ravel(),
+    "rows with vectors": lambda x: [(row[:1], row[1:].tolist()) for row in np.ma.array(x)],
 }
+if pl:
+    HOLDERS["polars"] = lambda x: pl.DataFrame(x, orient="row")
 
 
 def check(net, weights, held, x):
@@ -117,11 +130,15 @@ LARGE = {
     "fortran images": HOLDERS["fortran images"],
     "frame": lambda x: pd.DataFrame(x, dtype=np.float64),
     "mixed frame": frame_of_mixed_columns,
+    "frame with objects": lambda x: pd.DataFrame(x.astype("u1")).astype({3: object}),
+    "masked": lambda x: np.ma.array(x, mask=np.zeros(x.shape, bool)),
+    "arrow in chunks": lambda x: pa.Table.from_batches(HOLDERS["arrow"](x).to_batches(99_999)),
+    "csr": scipy.sparse.csr_array,
 }
 
 
 @pytest.mark.parametrize("holder", LARGE)
-def test_large_input_is_converted_in_chunks(rng, weights, holder):
+def test_large_input_is_not_copied(rng, weights, holder):
     net = fwdprop.Network([fwdprop.Dense(weights)], decision="argmax")
     x = rng.integers(0, 10, (1_500_001, 6), np.uint8).astype(np.float32)
     held = LARGE[holder](x)
@@ -130,7 +147,7 @@ def test_large_input_is_converted_in_chunks(rng, weights, holder):
     net(held, out=out)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < x.nbytes / 2
+    assert peak < x.nbytes / 4
     assert_array_equal(out, x @ weights)
     assert_array_equal(net.predict(held), out.argmax(1))
 
@@ -147,20 +164,21 @@ def test_a_wrong_shape_gives_both_shapes(net, shape, dtype):
 
 REFUSED = {
     "complex": (np.ones(6) * 1j, "complex"),
-    "text": ([["1"] * 6], "text"),
+    "text": ([["1"] * 6], "str '1' in row 0.*takes numbers"),
+    "array of text": (np.full((2, 6), "1"), 'takes numbers, but has "1"'),
     "text among objects": (np.array([1, 2, 3, 4, 5, "6"], object), "str"),
-    "none": ([1, 2, 3, 4, 5, None], "NoneType"),
+    "none": (None, "NoneType"),
+    "huge": ([10**400] * 6, "fit float64"),
+    "uneven vectors": (pd.DataFrame({"v": [[1] * 6, [1] * 5]}), "'v'.*of 5 and of 6"),
     "dictionary": ({"a": 1}, "dict"),
     "dates": (np.zeros((2, 6), "M8[s]"), "datetime64"),
-    "polars dates": (pl.DataFrame(np.ones((2, 6), int)).cast({"column_1": pl.Date}), "Date"),
     "durations": (np.zeros((2, 6), "m8[s]"), "timedelta64"),
-    "masked": (np.ma.masked_equal([range(6)], 2), "masked"),
-    "masked row in a list": ([np.ma.masked_equal(range(6), 2)], "masked"),
     "text column": (pd.DataFrame(np.ones((2, 5))).assign(name="7"), "'name'"),
     "categorical column": (
         pd.DataFrame(np.ones((2, 5))).assign(c=pd.Categorical(["7", "8"])),
-        "str",
+        "'c'.*takes numbers",
     ),
+    "ragged with gaps": ([[None] * 6, [1] * 5], "inhomogeneous"),
     "ragged": ([[1] * 6, [1] * 5], "inhomogeneous"),
     "wide frame": (pd.DataFrame(np.ones((2, 7))), r"\(2, 7\)"),
 }

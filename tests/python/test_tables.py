@@ -10,12 +10,12 @@ import fwdprop
 import numpy as np
 import onnx.parser
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.dataset
 import pytest
 from fwdprop import Activation, ArgumentError, Dense, Network
 from numpy.testing import assert_array_equal
+from optional import pl
 
 # NumPy's default fill value for masked records doesn't fit float16.
 pytestmark = pytest.mark.filterwarnings("ignore:overflow:RuntimeWarning:numpy.ma.core")
@@ -77,15 +77,6 @@ PANDAS = {
     **{f"objects with {gap}": objects(gap) for gap in (None, pd.NA, pd.NaT, np.nan)},
     "decimals": lambda v: pd.Series(decimals(v), dtype=object),
 }
-POLARS = {
-    **typed(
-        lambda v, kind: pl.Series(v, dtype=kind),
-        *(pl.Float32, pl.Float64, pl.Int8, pl.Int64, pl.UInt64),
-    ),
-    "bool": lambda v: pl.Series(booleans(v), dtype=pl.Boolean),
-    "decimal": lambda v: pl.Series(decimals(v), dtype=pl.Decimal(9, 2)),
-    "null": lambda v: pl.Series([None] * len(v)),
-}
 WITHOUT_GAPS = [NUMPY[kind] for kind in ("i1", "i8", "u8", "bool")]
 
 
@@ -120,14 +111,34 @@ TABLES = {
         lambda c: in_pieces(pa.table({"row": arrow_struct(c)}), pa.concat_tables)["row"],
     ),
     "arrow table of a struct": (ARROW, lambda c: pa.table({"row": arrow_struct(c)})),
-    "polars": (POLARS, pl.DataFrame),
-    "polars in pieces": (POLARS, lambda c: in_pieces(pl.DataFrame(c), pl.concat)),
-    "polars struct": (POLARS, lambda c: pl.DataFrame(c).to_struct()),
-    "polars frame of a struct": (POLARS, lambda c: pl.DataFrame(c).to_struct("row").to_frame()),
     "record array": (NUMPY, records),
     "structured array": (NUMPY, lambda c: np.asarray(records(c))),
     "masked records": (NUMPY, lambda c: np.ma.array(np.asarray(records(c)))),
+    "dict of arrays": (NUMPY, dict),
+    "dict of lists": (NUMPY, lambda c: {name: column.tolist() for name, column in c.items()}),
+    "dict of series": (PANDAS, lambda c: dict(pd.DataFrame(c).items())),
+    "dict of arrow arrays": (ARROW, dict),
 }
+COLUMNS = {"pandas": PANDAS, "arrow": ARROW}
+FRAMES = [pd.DataFrame, pa.table]
+if pl:
+    POLARS = {
+        **typed(
+            lambda v, kind: pl.Series(v, dtype=kind),
+            *(pl.Float32, pl.Float64, pl.Int8, pl.Int64, pl.UInt64),
+        ),
+        "bool": lambda v: pl.Series(booleans(v), dtype=pl.Boolean),
+        "decimal": lambda v: pl.Series(decimals(v), dtype=pl.Decimal(9, 2)),
+        "null": lambda v: pl.Series([None] * len(v)),
+    }
+    TABLES |= {
+        "polars": (POLARS, pl.DataFrame),
+        "polars in pieces": (POLARS, lambda c: in_pieces(pl.DataFrame(c), pl.concat)),
+        "polars struct": (POLARS, lambda c: pl.DataFrame(c).to_struct()),
+        "polars frame of a struct": (POLARS, lambda c: pl.DataFrame(c).to_struct("row").to_frame()),
+    }
+    COLUMNS["polars"] = POLARS
+    FRAMES.append(pl.DataFrame)
 LISTS_OF_ROWS = {
     "list of series": (
         PANDAS,
@@ -142,6 +153,8 @@ LISTS_OF_ROWS = {
         lambda c: list(pd.DataFrame(records(c).tolist(), columns=list(c)).itertuples()),
     ),
     "list of records": (NUMPY, lambda c: list(records(c))),
+    "list of dicts": (PANDAS, lambda c: pd.DataFrame(c).astype(object).to_dict("records")),
+    "list of arrow batches": (ARROW, lambda c: pa.table(c).to_batches(1)),
 }
 KINDS = TABLES | LISTS_OF_ROWS
 
@@ -186,27 +199,47 @@ def check_table(rng, kind, rows, types):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_tables_match_the_plain_array(kind):
-    """Each type of column alone, beside integers, and among others; pandas has a limit at 64."""
+    """Each type of column alone, beside integers, and among others."""
     rng = np.random.default_rng(list(kind.encode()))
     types = list(KINDS[kind][0])
     integers = next(name for name in types if name.lower() in ("i8", "int64"))
     for first in types:
-        for rows in (1, 2, 64, 65) if kind in TABLES else (1, 5):
+        for rows in (1, 2, 65) if kind in TABLES else (1, 5):
             for others in ([first], [integers], rng.choice(types, 4).tolist()):
                 check_table(rng, kind, rows, [first, *others])
 
 
 @pytest.mark.parametrize("kind", TABLES)
-@pytest.mark.parametrize("rows", [0, 69, 70, 71, 200])
-def test_random_tables_of_several_chunks(monkeypatch, kind, rows):
-    monkeypatch.setattr(fwdprop._arrays, "_CHUNK_VALUES", 350)
+@pytest.mark.parametrize("rows", [0, 1000])
+def test_random_tables_of_no_tile_or_several(kind, rows):
     rng = np.random.default_rng([rows, *kind.encode()])
     for _ in range(3):
         check_table(rng, kind, rows, rng.choice(list(TABLES[kind][0]), 5).tolist())
 
 
-@pytest.mark.parametrize("makers", [PANDAS, ARROW, POLARS], ids=["pandas", "arrow", "polars"])
-def test_one_column_as_a_row(rng, makers):
+def test_columns_that_end_their_pieces_at_different_rows(rng):
+    """Objects are converted 87,382 rows at a time at this width."""
+    x = rng.integers(0, 99, (200_000, 6)).astype(np.float32)
+    x[[0, 87_381, 87_382, 199_999], 1] = np.nan
+    table = {
+        "a": pa.chunked_array(np.split(x[:, 0], [5, 5, 100_000])),
+        "b": np.where(np.isnan(x[:, 1]), None, x[:, 1]),
+        "c": pa.chunked_array(np.split(x[:, 2], [0, 87_382, 150_000])),
+        "d": x[:, 3].astype(">i2"),
+        "e": pd.Series(x[:, 4], dtype="category"),
+        "f": pd.Series(x[:, 5], dtype="Int8"),
+    }
+    net = mirror(list("fedcba"))
+    assert_array_equal(net(table, np.empty((6, len(x))).T), x[:, ::-1])
+    assert_array_equal(net.trace(table).output, x[:, ::-1])
+    table["b"][150_001] = "7"
+    with pytest.raises(ArgumentError, match="column 'b' of x has the str '7' in row 150001"):
+        net(table)
+
+
+@pytest.mark.parametrize("library", COLUMNS)
+def test_one_column_as_a_row(rng, library):
+    makers = COLUMNS[library]
     for kind, make in makers.items():
         for _ in range(5):
             column, x = random_column(rng, kind, make, 6)
@@ -216,10 +249,11 @@ def test_one_column_as_a_row(rng, makers):
 
 def test_a_missing_struct_is_a_row_of_nan():
     struct = pa.StructArray.from_arrays([[1, 2], [3, 4]], ["b", "a"], mask=pa.array([False, True]))
-    for table in (struct, pa.chunked_array([struct]), pl.Series(struct)):
+    for table in (struct, pa.chunked_array([struct]), *([pl.Series(struct)] if pl else [])):
         assert_array_equal(mirror(["a", "b"])(table), [[3, 1], [np.nan, np.nan]])
 
 
+@pytest.mark.skipif(not pl, reason="needs Polars")
 def test_a_polars_column_of_arrays():
     column = pl.Series([[1, None], None, [3, 4]], dtype=pl.Array(pl.Int32, 2))
     assert_array_equal(mirror(["a", "b"])(column), [[1, np.nan], [np.nan] * 2, [3, 4]])
@@ -252,14 +286,14 @@ def test_position_never_stands_in_for_a_name(kind):
         declared(table_of(kind, {"p": 1, "q": 2}))
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame])
+@pytest.mark.parametrize("table", FRAMES)
 def test_inputs_that_were_not_declared_as_features(table):
     net = by_ports("age", "annual_income")
     assert net(table({"annual income": [2], "age": [1]})).tolist() == [[1, 2]]
     assert net(table({"q": [2], "p": [1]})).tolist() == [[2, 1]]
 
 
-@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pl.DataFrame, records])
+@pytest.mark.parametrize("table", [*FRAMES, records, dict])
 def test_other_columns_may_hold_anything(table):
     columns = {"b": [2], "id": ["first"], "day": [datetime.date(2020, 1, 1)], "a": [1]}
     assert mirror(["a", "b"])(table(columns)).tolist() == [[1, 2]]
@@ -267,7 +301,7 @@ def test_other_columns_may_hold_anything(table):
 
 def test_one_named_row():
     named = collections.namedtuple("Row", "b id a")(2, "first", 1)
-    for row in (named, pd.Series(named._asdict()), records({"b": [2], "a": [1]})[0]):
+    for row in (named, named._asdict(), pd.Series(named._asdict()), records({"b": [2], "a": [1]})[0]):
         assert mirror(["a", "b"])(row).tolist() == [1, 2]
 
 
@@ -322,42 +356,63 @@ def beside_numbers(table, column):
     return table({"a": [1, 2], "b": column})
 
 
-ONES = {"a": [1, 1], "b": [1, 1]}
 MASKED = np.ma.masked_equal([[1, 2], [3, 4]], 2)
+WITH_A_GAP = {
+    "masked array": MASKED,
+    "masked, swapped": MASKED.astype(">f8"),
+    "masked objects": MASKED.astype(object),
+    "masked records": np.ma.array(records({"a": [1, 3], "b": [2, 4]}).view(np.ndarray), mask=[(0, 1), (0, 0)]),
+    "masked rows deep in a list": [[MASKED[0]], [MASKED[1]]],
+    "masked vectors in cells": pd.Series([MASKED[0], MASKED[1]]),
+    "masked dask array": dask.array.from_array(MASKED),
+    "list with None": [[1, None], [3, 4]],
+    "dicts with None": [{"b": None, "a": 1}, {"a": 3, "b": 4, "c": "other"}],
+}
+
+
+@pytest.mark.parametrize("case", WITH_A_GAP)
+def test_masks_and_none_are_missing_values(case):
+    assert_array_equal(mirror(["a", "b"])(WITH_A_GAP[case]), [[1, np.nan], [3, 4]])
+
+
+def test_a_masked_row():
+    for row in (MASKED[0], dask.array.from_array(MASKED[0]), WITH_A_GAP["masked records"][0]):
+        assert_array_equal(mirror(["a", "b"])(row), [1, np.nan])
+
+
+ONES = {"a": [1, 1], "b": [1, 1]}
 REFUSED = {
     "pandas dates": (beside_numbers(pd.DataFrame, pd.to_datetime([0, None])), "'b'.*datetime"),
     "pandas NaT": (beside_numbers(pd.DataFrame, pd.to_timedelta([None, None])), "'b'.*timedelta"),
-    "pandas text": (beside_numbers(pd.DataFrame, ["7", None]), "'b'.*str"),
+    "pandas text": (beside_numbers(pd.DataFrame, ["7", None]), "b.*takes numbers"),
     "pandas text among objects": (beside_numbers(pd.DataFrame, [7, "8"]), "'b'.*str"),
     "pandas complex": (beside_numbers(pd.DataFrame, [1j, 1]), "'b'.*complex"),
     "NaT among objects": (np.array([1.5, np.timedelta64("NaT", "s")], object), "timedelta"),
     "arrow timestamps": (beside_numbers(pa.table, pa.array([0, 1], "timestamp[s]")), "'b'.*time"),
-    "arrow text": (beside_numbers(pa.table, ["7", "8"]), "'b'.*string"),
+    "arrow text": (beside_numbers(pa.table, ["7", "8"]), "b.*takes numbers"),
     "arrow categories": (
         beside_numbers(pa.table, pa.array(["7", "8"]).dictionary_encode()),
-        "'b'.*string",
+        "b.*takes numbers",
     ),
-    "arrow lists": (beside_numbers(pa.table, [[7], [8]]), "'b'.*list"),
-    "arrow row of dates": (pa.array([0, 1], "date32"), "date32"),
-    "polars Int128": (beside_numbers(pl.DataFrame, pl.Series([7, 8], dtype=pl.Int128)), "'b'.*128"),
-    "polars enum": (
-        beside_numbers(pl.DataFrame, pl.Series(["7", None], dtype=pl.Enum(["7"]))),
-        "'b'.*Enum",
-    ),
-    "polars struct of dates": (pl.DataFrame(ONES).cast({"b": pl.Date}).to_struct(), "'b'.*Date"),
-    "polars row of Int128": (pl.Series([7, 8], dtype=pl.Int128), "Int128"),
+    "arrow lists": (beside_numbers(pa.table, [[7], [8, 9]]), "'b'.*equally long"),
+    "arrow row of dates": (pa.array([0, 1], "date32"), "date"),
     "records of dates": (beside_numbers(records, np.zeros(2, "M8[s]")), "'b'.*datetime"),
-    "records of arrays": (np.zeros(2, [("a", "f4"), ("b", "f4", 2)]), "'b'.*arrays"),
-    "masked records": (np.ma.array(np.asarray(records(ONES)), mask=[(0, 0), (0, 1)]), "'b'.*mask"),
-    "masked rows deep in a list": ([[MASKED[0]], [MASKED[1]]], "masked"),
-    "masked dask array": (dask.array.from_array(MASKED), "masked"),
-    "masked dask row": (dask.array.from_array(MASKED[0]), "masked"),
-    "lazy frame": (pl.LazyFrame(ONES), r"LazyFrame.*\.collect\(\)"),
+    "records of arrays": (np.zeros(2, [("a", "f4"), ("b", "f4", 2)]), r"\(2, 3\)"),
     "dask frame": (dask.dataframe.from_pandas(pd.DataFrame(ONES)), r"\.compute\(\)"),
     "dask series": (dask.dataframe.from_pandas(pd.Series({"b": 2, "a": 1})), r"\.compute\(\)"),
     "arrow data set": (pyarrow.dataset.dataset(pa.table(ONES)), r"\.to_table\(\)"),
     "arrow reader": (pa.table(ONES).to_reader(), r"\.read_all\(\)"),
 }
+if pl:
+    REFUSED |= {
+        "polars Int128": (beside_numbers(pl.DataFrame, pl.Series([7, 8], dtype=pl.Int128)), "'b'.*128"),
+        "polars enum": (
+            beside_numbers(pl.DataFrame, pl.Series(["7", None], dtype=pl.Enum(["7"]))),
+            "b.*takes numbers",
+        ),
+        "polars struct of dates": (pl.DataFrame(ONES).cast({"b": pl.Date}).to_struct(), "'b'.*dates"),
+        "lazy frame": (pl.LazyFrame(ONES), r"LazyFrame.*\.collect\(\)"),
+    }
 
 
 @pytest.mark.parametrize("case", REFUSED)

@@ -1,102 +1,161 @@
-"""Turning what users hold into arrays that the extension reads, without a second whole copy.
-
-pandas, PyTorch and the rest are recognised by their attributes and never imported.
-"""
+"""Turning whatever users hold into a `Table`, without a second whole copy."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._arrays import Source, refuse_masked, source_of, to_reals
+from ._arrays import as_array, is_narrow_tensor
 from ._errors import ArgumentError
-from ._tables import Matcher, open_arrow, open_pandas, open_polars, open_records
-
-# For a table of another kind, the first of these methods that it has gives one that we read.
-_FETCHES = (
-    "to_dataframe",
-    "compute",
-    "toArrow",
-    "to_arrow_table",
-    "to_table",
-    "read_all",
-    "collect",
-    "to_pandas",
+from ._names import BY_PORT, Chooser
+from ._records import choose_keys, is_cell, open_row, open_rows
+from ._tables import (
+    ANY_WIDTH,
+    Table,
+    arrow_of,
+    offers_arrow,
+    open_arrow,
+    open_pandas,
+    open_sparse,
+    pandas_part,
+    table_of_columns,
+    table_of_part,
 )
 
-
-def by_position(names: Sequence[Any]) -> None:
-    """The `Matcher` for what has no names to look for."""
-
-
-def as_reals(value: Any, name: str, match: Matcher = by_position) -> NDArray[Any]:
-    """Return all of `value` as one array of real numbers."""
-    source = open_source(value, name, match)
-    whole = source.read(slice(0, len(source.array))) if isinstance(source, Source) else source
-    return to_reals(whole, name)
+# A table with one of these methods has yet to be computed or read, and the first gives its rows.
+_FETCHES = ("to_dataframe", "compute", "toArrow", "to_arrow_table", "to_table", "read_all", "collect")
 
 
-def open_source(x: Any, name: str, match: Matcher) -> NDArray[Any] | Source:
-    """Return a plain array, which shares the memory of `x` if it can, or else a Source."""
-    kind = type(x)
+def open_table(x: Any, choose: Chooser, may_be_sparse: bool) -> Table:
+    opener = _opener_for(type(x))  # type: ignore[arg-type]
+    if opener is _open_array and hasattr(x, "tocsr") and x.ndim == 2:
+        return open_sparse(x, may_be_sparse)
+    return opener(x, choose)
+
+
+@functools.lru_cache(64)
+def _opener_for(kind: type) -> Callable[[Any, Chooser], Table]:
     if hasattr(kind, "iloc") and hasattr(kind, "to_numpy"):
-        return open_pandas(x, name, match)
-    if isinstance(x, (list, tuple)):
-        return _open_sequence(x, name, match)
-    if hasattr(kind, "detach"):
-        return _open_tensor(x, name)
-    if hasattr(kind, "null_count") and hasattr(kind, "to_arrow") and hasattr(kind, "shape"):
-        return open_polars(x, name, match)
-    if hasattr(kind, "get_total_buffer_size"):
-        return open_arrow(x, name, match)
-    if getattr(getattr(x, "dtype", None), "names", None):
-        return open_records(x, name, match)
-    if any(hasattr(kind, sign) for sign in ("columns", "column_names", "schema", "data_vars")):
-        way = next((f": .{way}()" for way in _FETCHES if hasattr(kind, way)), "")
+        return open_pandas if hasattr(kind, "columns") else _open_series
+    if issubclass(kind, (list, tuple)):
+        return _open_sequence
+    fetch = next((way for way in _FETCHES if hasattr(kind, way)), None)
+    if offers_arrow(kind) and fetch is None:
+        return _open_arrow
+    if hasattr(kind, "tocsr") or hasattr(kind, "detach"):
+        return _open_array
+    if offers_arrow(kind) or any(
+        hasattr(kind, sign) for sign in ("columns", "column_names", "schema", "data_vars")
+    ):
+        way = fetch or ("to_pandas" if hasattr(kind, "to_pandas") else None)
         raise ArgumentError(
-            f"{name} is a {kind.__name__}; pass its rows as a pandas, Polars or Arrow table{way}"
+            f"x is a {kind.__name__}; pass its rows as a pandas, Polars or Arrow table"
+            + (f": .{way}()" if way else "")
         )
-    if hasattr(kind, "tocsr"):
+    return _open_mapping if issubclass(kind, Mapping) else _open_array
+
+
+def _open_arrow(x: Any, choose: Chooser) -> Table:
+    return open_arrow(x, choose) or open_row(x, choose)
+
+
+def _open_series(x: Any, choose: Chooser) -> Table:
+    """One row, unless each cell is a whole row's vector."""
+    if x.dtype.kind == "O" and len(x) > 0 and not is_cell(x.iloc[0]):
+        ports = dict(choose(()).ports)
+        if np.size(x.iloc[0]) == sum(ports.values()) and not all(map(x.index.__contains__, ports)):
+            return table_of_part((len(x), ANY_WIDTH), _column_part(x))
+    return open_row(x, choose)
+
+
+def _open_sequence(x: Any, choose: Chooser) -> Table:
+    if len(x) == 0:
+        return table_of_part((0,), None)
+    is_one_row = hasattr(x, "_fields") or hasattr(x, "__fields__") or is_cell(x[0])
+    return open_row(x, choose) if is_one_row else open_rows(x, choose)
+
+
+def _open_mapping(x: Mapping[Any, Any], choose: Chooser) -> Table:
+    choice = choose_keys(x, choose)
+    columns = [x[name] for name in choice.names]
+    if is_cell(columns[0]) or (
+        choice.order == BY_PORT
+        and any(
+            width > 1 and _is_vector(column)
+            for column, (_, width) in zip(columns, choice.ports, strict=True)
+        )
+    ):
+        return open_row(x, choose)
+    for name, column in zip(choice.names, columns, strict=True):
+        if is_cell(column) or len(column) != len(columns[0]):
+            held = "a single value" if is_cell(column) else f"{len(column)} rows"
+            raise ArgumentError(
+                f"column {name!r} of x has {held}, but {choice.names[0]!r} has {len(columns[0])} rows"
+            )
+    return table_of_columns((len(columns[0]), ANY_WIDTH), list(map(_column_part, columns)), choice)
+
+
+def _is_vector(column: Any) -> bool:
+    if is_cell(column) or offers_arrow(type(column)) or len(column) == 0:
+        return False
+    first = next(iter(column))
+    return first is not None and is_cell(first)
+
+
+def _column_part(column: Any) -> Any:
+    if isinstance(column, (list, tuple)):
+        return lambda rows: np.fromiter(column[rows], object)
+    if hasattr(column, "iloc") and column.ndim == 1:
+        values = column._values
+        return values if type(values) is np.ndarray else pandas_part(values)
+    if offers_arrow(type(column)):
+        return arrow_of(column)
+    return _array_part(column)
+
+
+def _open_array(x: Any, choose: Chooser) -> Table:
+    if getattr(getattr(x, "dtype", None), "names", None):
+        return _open_records(x, choose)
+    if hasattr(x, "indexes") and x.ndim > 0 and x.dims[-1] in x.indexes:  # xarray
+        positions = choose(tuple(x.indexes[x.dims[-1]].tolist())).positions
         if x.ndim == 1:
-            return np.asarray(x.toarray())
-        rows = x.tocsr()
-        return source_of(x.shape, lambda part: rows[part].toarray())
-    if hasattr(kind, "coords") and x.ndim > 0:  # xarray
-        labels = x.indexes.get(x.dims[-1])
-        positions = None if labels is None else match(labels.tolist())
-        x = x if positions is None else x[..., positions]
-    if len(getattr(x, "shape", ())) > 1 and not isinstance(x, (np.ndarray, memoryview)):
-        # Arrays on disk or yet to be computed, such as HDF5, Zarr and Dask.
-        return source_of(x.shape, lambda part: _computed(x[part]))
-    x = _computed(x)
-    refuse_masked(x, name)
-    return np.asarray(x)
+            return _open_array(x[positions].to_numpy(), choose)
+        return table_of_part((*x.shape[:-1], len(positions)), lambda rows: x[rows][..., positions])
+    if len(getattr(x, "shape", ())) > 1:
+        return table_of_part(tuple(x.shape), _array_part(x))
+    array = as_array(x, "x")
+    if array.dtype.kind == "O" and array.ndim == 0:
+        raise ArgumentError(f"x is a {type(x).__name__}, not an array or a table")
+    if array.dtype.kind == "O" and len(array) > 0 and not is_cell(array[0]):
+        is_vector = isinstance(array[0], np.ndarray)
+        return table_of_part((len(array), ANY_WIDTH), array) if is_vector else open_rows(array, choose)
+    return table_of_part(array.shape, _array_part(array[np.newaxis]))
 
 
-def _computed(array: Any) -> Any:
-    """Left to NumPy, a Dask array would lose its mask."""
-    return array.compute() if hasattr(array, "compute") else array
-
-
-def _open_sequence(x: Any, name: str, match: Matcher) -> NDArray[Any]:
-    positions = match(x._fields) if hasattr(x, "_fields") else None
-    if positions is not None:
-        x = [x[index] for index in positions]
-    if set(map(type, x)) <= {float, int, bool}:
+def _array_part(x: Any) -> Any:
+    """Arrays on disk or yet to be computed, such as HDF5, Zarr and Dask, stay as they are."""
+    if isinstance(x, (np.ndarray, memoryview)) or (hasattr(x, "detach") and not is_narrow_tensor(x)):
+        x = as_array(x, "x")
+    if not hasattr(x, "recordmask"):
+        return x
+    if np.ma.getmask(x) is np.ma.nomask:
         return np.asarray(x)
-    return np.asarray([as_reals(item, name, match) for item in x])
+    is_in_place = x.ndim <= 2 and x.dtype.kind in "biuf" and x.dtype.isnative
+    return (np.asarray(x), np.ma.getmask(x), None) if is_in_place else x
 
 
-def _open_tensor(tensor: Any, name: str) -> NDArray[Any] | Source:
-    if not tensor.is_cpu:
-        raise ArgumentError(f"{name} is on the device {tensor.device}; move it with .cpu()")
-    if tensor.is_floating_point() and tensor.element_size() < 4:
-        # NumPy has no bfloat16 or float8.
-        if tensor.ndim > 1:
-            return source_of(tensor.shape, lambda part: tensor[part].float().numpy(force=True))
-        tensor = tensor.float()
-    array: NDArray[Any] = tensor.numpy(force=True)
-    return array
+def _open_records(x: Any, choose: Chooser) -> Table:
+    """A record array, in memory or on disk, or one record."""
+    if x.ndim == 0:
+        return open_row(x, choose)
+    choice = choose(x.dtype.names)
+    if x.ndim == 1 and isinstance(x, np.ndarray):
+        parts = [_array_part(x[name]) for name in choice.names]
+    elif x.ndim == 1:
+        parts = [lambda rows, name=name: x[rows][name] for name in choice.names]
+    else:
+        return open_rows(x, choose)
+    return table_of_columns((len(x), ANY_WIDTH), parts, choice)

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Floats
+from ._arrays import Floats, as_reals
 from ._constants import Tiny, rounded
 from ._errors import ArgumentError, Error, UnsupportedError
-from ._inputs import as_reals
 from ._native import Builder
 
 _OFFSETS = ("add", "sub", "max")

@@ -6,18 +6,19 @@ import copyreg
 import numbers
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ._arrays import Floats, Source, to_float32
 from ._errors import ArgumentError
-from ._inputs import as_reals, open_source
+from ._inputs import open_table
 from ._layers import Layer, builder_of
+from ._names import Choice, choose, text_of
 from ._native import Builder, NetworkBase
 from ._steps import Stage, Step, Trace
+from ._tables import Table
 
 Engine = Literal["auto", "blas", "fused"]
 Precision = Literal["float32", "int16", "int8"]
@@ -28,6 +29,7 @@ Model = Builder | bytes | str | os.PathLike[str]
 _DECISIONS: tuple[Decision, ...] = get_args(Decision)  # in the order of fp_decision
 _RULES = _DECISIONS[:-1]
 _SHOWN_STEPS = 40
+_KEPT_CHOICES = 16
 
 
 class Network(NetworkBase):
@@ -35,6 +37,7 @@ class Network(NetworkBase):
 
     `net(x, out=None)` returns the float32 outputs: (rows, output_width) for `x` of shape
     (rows, input_width), or one 1-D row for one 1-D row. Further axes of `x` are flattened.
+    `x` may also be a data frame, an Arrow table, a dict, a list of records or a sparse matrix.
 
     Args:
         layers: `Dense`, `Activation`, `MinMax`, `Elementwise`, `LayerNorm` or `Complement`.
@@ -96,7 +99,7 @@ class Network(NetworkBase):
         self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
         self._feature_names = names or None
-        self._has_names = bool(names) or any(width == 1 for _, width in self._inputs)
+        self._choices: dict[tuple[Any, ...], Choice] = {}
 
         rule, is_known, own_labels = self._describe_classes()
         self._decision = _DECISIONS[rule] if is_known else None
@@ -110,7 +113,7 @@ class Network(NetworkBase):
             if not is_multilabel and not (are_classes and self._labels.dtype == np.int64):
                 self._labels_by_class = self._labels
 
-    def predict(self, x: ArrayLike) -> Any:
+    def predict(self, x: Any) -> Any:
         """Return each row's label, as scikit-learn's `predict` does.
 
         A classifier without labels gives class numbers, and a multilabel one 0 or 1 for each
@@ -127,18 +130,15 @@ class Network(NetworkBase):
                 'the network with decision="argmax" for a classifier\'s raw scores, or with '
                 'decision="none" for a regressor'
             )
-        classes = self._classify(x)
         labels = self._labels_by_class
-        if labels is None:
-            return classes[()]
-        if labels.dtype == classes.dtype and classes.ndim > 0:
-            # In place: for a tiny network, a second array would cost as much as the call.
-            return labels.take(classes, out=classes, mode="clip")
-        return labels.take(classes)
+        if labels is not None and labels.dtype.hasobject:
+            return labels.take(self._classify(x, None))
+        found = self._classify(x, labels)
+        return found if found.ndim else found[()]
 
-    def trace(self, x: ArrayLike) -> Trace:
+    def trace(self, x: Any) -> Trace:
         """Run the network, and keep every step's result before and after its activation."""
-        arrays = self._trace(to_float32(as_reals(x, "x", self._positions_of)))
+        arrays = self._trace(x)
         steps = self.steps
         return Trace(map(Stage, steps, arrays, arrays[len(steps) :]))
 
@@ -235,43 +235,19 @@ class Network(NetworkBase):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._open(**state)
 
-    def _positions_of(self, names: Sequence[Any]) -> list[int] | None:
-        """Where the inputs are among a table's columns, or None to read them all in order."""
-        if not self._has_names:
-            return None
-        kinds = set(map(type, names))
-        if kinds == {str}:
-            return self._match_columns(tuple(names))
-        # Numbers, such as pandas' default, are names only if the model has them too.
-        if not any(issubclass(kind, (str, bytes, tuple)) for kind in kinds):
-            own = self._feature_names or self.inputs
-            if set(map(str, names)).isdisjoint(own):
-                return None
-        spellings = [names]
-        if kinds == {tuple}:  # a MultiIndex, of which any level may hold the names
-            spellings += zip(*names, strict=False)
-        found = self._match_columns(tuple(_text(name) for each in spellings for name in each))
-        positions = found and [position % len(names) for position in found]
-        if positions and len(set(positions)) < len(positions):
-            raise ArgumentError("a column has the names of two inputs; keep one level of names")
-        return positions
+    def _choose(self, names: tuple[Any, ...]) -> Choice:
+        """Matching names costs more than a row does, so the latest answers are kept."""
+        choice = self._choices.get(names)
+        if choice is None:
+            choice = choose(names, self._feature_names, self._inputs, self._match_columns)
+            if len(self._choices) >= _KEPT_CHOICES:
+                self._choices.clear()
+            self._choices[names] = choice
+        return choice
 
-    def _run_converted(self, x: Any, out: Floats | None, of_classes: bool) -> NDArray[Any]:
-        """The extension calls this with input that it can't read as it is."""
-        source: NDArray[Any] | Source
-        if type(x) is not np.ndarray or x.dtype.names:
-            source = open_source(x, "x", self._positions_of)
-        else:
-            source = Source(x, x.__getitem__) if x.ndim > 1 else to_float32(x)
-        if not isinstance(source, Source):
-            return self._classify(source) if of_classes else self(source, out)
-        result = self._result_for(source.array, out, of_classes)
-        for rows, chunk in source.chunks():
-            if of_classes:
-                result[rows] = self._classify(chunk, rows.start)
-            else:
-                self(chunk, result[rows])
-        return result
+    def _table_of(self, x: Any, may_be_sparse: bool) -> Table:
+        """The extension calls this with input that is not a bare array."""
+        return open_table(x, self._choose, may_be_sparse)
 
 
 def load(
@@ -315,14 +291,10 @@ def network_of(model: Model, *options: Any) -> Network:
     return net
 
 
-def _text(name: Any) -> str:
-    return name.decode(errors="replace") if isinstance(name, bytes) else str(name)
-
-
 def _names(names: Names) -> tuple[str, ...] | None:
     if names is None:
         return None
-    return (names,) if isinstance(names, str) else tuple(map(_text, names))
+    return (names,) if isinstance(names, str) else tuple(map(text_of, names))
 
 
 def _column_ranges(ports: tuple[tuple[str, int], ...]) -> dict[str, slice]:

@@ -1,166 +1,120 @@
-"""Tables and rows whose columns have names. Each library is asked for floats outright: left to
-choose a common type, pandas and Arrow turn some missing values into numbers."""
+"""The columns of data frames, as parts that the extension describes to the library.
+
+A part has the rows on its first axis, and is one of these:
+
+- an array of numbers, text or objects
+- an `Arrow`
+- (values, mask, categories), where either of the last two may be None
+- (values, columns, starts, width): compressed sparse rows
+- anything else that gives an array when it is sliced, or called with a slice; it is converted a
+  piece at a time
+
+pandas, Polars and the rest are recognised by their attributes and never imported.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._arrays import NUMBER_KINDS, Source, not_real, source_of, to_reals
-from ._errors import ArgumentError
+from ._arrays import NUMBER_KINDS
+from ._names import BY_POSITION, Choice, Chooser, Positions
+from ._native import Arrow
 
-# From the names of a table's columns, the positions of those to read, or None for all in order.
-Matcher = Callable[[Sequence[Any]], list[int] | None]
+# The shape of x, its parts, their names, and the order that these are in. The last two pick each
+# column by its part and its index there; without them, the parts are read whole. It is a bare
+# tuple because a NamedTuple takes longer to make than a row takes to run.
+Table = tuple[
+    tuple[int, ...], list[Any], tuple[Any, ...] | None, int, Positions | None, Positions | None
+]
 
-_FEW_ROWS = 64
-# As Arrow and Polars spell them.
-_REAL_TYPE = re.compile(r"bool|null|u?int(8|16|32|64)|(half)?float|double|decimal", re.IGNORECASE)
-
-
-def open_pandas(table: Any, name: str, match: Matcher) -> NDArray[Any] | Source:
-    if table.ndim == 1:
-        positions = match(table.index.tolist())
-        if _are_plain([table.dtype]):
-            return _pick(table.to_numpy(), positions)
-        return _pick(_objects_of(table), positions)
-
-    names = table.columns.tolist()
-    positions = match(names)
-    dtypes = table.dtypes.values
-    if _are_plain(set(dtypes)):
-        if len(table) <= _FEW_ROWS:
-            return _pick(table.to_numpy(), positions)
-        if positions is None and _is_one_block(table):
-            return np.asarray(table)
-
-    chosen = range(len(names)) if positions is None else positions
-    # Asked for floats, pandas would parse text, so objects are checked one by one.
-    has_objects = False
-    for index in chosen:
-        dtype = dtypes[index]
-        values = dtype.categories.dtype if dtype.name == "category" else dtype
-        has_objects |= values.kind == "O"
-        if values.kind not in NUMBER_KINDS + "O":
-            raise not_real(_column_of(name, names[index]), values)
-
-    def read(part: slice) -> Any:
-        rows = table.iloc[part] if positions is None else table.iloc[part].take(positions, axis=1)
-        if not has_objects:
-            return rows.to_numpy(np.float64, na_value=np.nan)
-        columns = _objects_of(rows).T
-        return _join(map(to_reals, columns, (_column_of(name, names[i]) for i in chosen)))
-
-    return source_of((len(table), len(chosen)), read)
+# In a shape, a width that is only known once the columns are described.
+ANY_WIDTH = -1
 
 
-def open_records(records: Any, name: str, match: Matcher) -> NDArray[Any] | Source:
-    """A record array, in memory or on disk, or one record."""
-    fields = records.dtype.names
-    chosen = [fields[index] for index in match(fields) or range(len(fields))]
-    for field in chosen:
-        if records.dtype[field].shape:
-            raise not_real(_column_of(name, field), "arrays")
-
-    def read(part: Any) -> Any:
-        rows = records[part] if records.shape else records
-        return _join(to_reals(rows[field], _column_of(name, field)) for field in chosen)
-
-    return source_of((*records.shape, len(chosen)), read) if records.shape else read(None)
+def table_of_part(shape: tuple[int, ...], part: Any) -> Table:
+    return shape, [part], None, BY_POSITION, None, None
 
 
-def open_polars(x: Any, name: str, match: Matcher) -> NDArray[Any] | Source:
-    """A DataFrame, or a Series: of structs, of arrays, or of one row's numbers."""
-    columns = x.get_columns() if len(x.shape) > 1 else [x]
-    if len(columns) == 1 and hasattr(columns[0].dtype, "fields"):
-        return open_polars(columns[0].struct.unnest(), name, match)
-    if len(x.shape) == 1:
-        kind = x.dtype
-        while hasattr(kind, "inner"):
-            kind = kind.inner
-        _check_type(name, kind)
-        return np.asarray(x) if hasattr(x.dtype, "inner") else _read_polars(x)
-    return _open_columns(x.columns, columns, x.dtypes, name, match, _read_polars)
+def table_of_columns(shape: tuple[int, ...], parts: list[Any], choice: Choice) -> Table:
+    return shape, parts, choice.names, choice.order, None, None
 
 
-def open_arrow(x: Any, name: str, match: Matcher) -> NDArray[Any] | Source:
-    """A Table or RecordBatch, or a plain or chunked array: of structs, or of one row's numbers."""
-    columns = x.columns if hasattr(x, "columns") else [x]
-    if len(columns) == 1 and str(columns[0].type).startswith("struct"):
-        # Unlike field(), flatten() passes on that a whole row is missing.
-        names, columns = [field.name for field in columns[0].type], columns[0].flatten()
-    elif hasattr(x, "columns"):
-        names = x.schema.names
-    else:
-        _check_type(name, _arrow_type(x))
-        return _read_arrow(x)
-    return _open_columns(names, columns, list(map(_arrow_type, columns)), name, match, _read_arrow)
+def open_pandas(frame: Any, choose: Chooser) -> Table:
+    """pandas has no public way to its arrays that costs less than 20 µs for each column."""
+    manager = frame._mgr
+    columns, index = manager.axes
+    positions, names, order, _ = choose(tuple(columns.tolist()))
+    parts = [
+        values.T if type(values := block.values) is np.ndarray else pandas_part(values)
+        for block in manager.blocks
+    ]
+    shape = len(index), ANY_WIDTH
+    return shape, parts, names, order, manager.blknos[positions], manager.blklocs[positions]
 
 
-def _open_columns(
-    names: Sequence[str],
-    columns: Sequence[Any],
-    types: Sequence[Any],
-    name: str,
-    match: Matcher,
-    read: Callable[[Any], NDArray[Any]],
-) -> Source:
-    chosen = match(names) or range(len(names))
-    for index in chosen:
-        _check_type(_column_of(name, names[index]), types[index])
-    rows = len(columns[0]) if columns else 0
-
-    def read_rows(part: slice) -> Any:
-        is_whole = part.stop - part.start == rows
-        return _join(read(columns[i] if is_whole else columns[i][part]) for i in chosen)
-
-    return source_of((rows, len(chosen)), read_rows)
+def pandas_part(values: Any) -> Any:
+    """The part for an extension array."""
+    if hasattr(values, "_mask"):
+        return values._data, values._mask, None
+    if hasattr(values, "_pa_array"):
+        return arrow_of(values._pa_array), None, None
+    if hasattr(values, "categories"):
+        return values.codes, None, _categories_part(values.categories._values)
+    if values.dtype.kind in NUMBER_KINDS:
+        return lambda rows: values[rows].to_numpy(np.float64, na_value=np.nan)
+    return values
 
 
-def _read_polars(column: Any) -> NDArray[Any]:
-    return np.asarray((column if column.dtype.is_float() else column.cast(float)).to_numpy())
+def _categories_part(values: Any) -> Any:
+    if hasattr(values, "_pa_array") and values._pa_array.num_chunks == 1:
+        return arrow_of(values._pa_array)
+    return values
 
 
-def _read_arrow(column: Any) -> NDArray[Any]:
-    is_float = str(column.type) in ("float", "double")
-    return np.asarray(column if is_float else column.cast("float64", safe=False))
+def offers_arrow(kind: type) -> bool:
+    """pandas would copy to offer it, and xarray gives a row for each cell."""
+    has_export = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
+    return has_export and not hasattr(kind, "iloc") and not hasattr(kind, "dims")
 
 
-def _arrow_type(column: Any) -> Any:
-    kind = column.type
-    return kind.value_type if hasattr(kind, "index_type") else kind
+def arrow_of(x: Any) -> Arrow:
+    return Arrow(x.__arrow_c_array__() if hasattr(x, "__arrow_c_array__") else x.__arrow_c_stream__())
 
 
-def _check_type(name: str, kind: Any) -> None:
-    if not _REAL_TYPE.match(str(kind)):
-        raise ArgumentError(f"{name} holds {kind}; drop it, or cast it to a floating-point type")
+def open_arrow(x: Any, choose: Chooser) -> Table | None:
+    """Return None for a column of single values, which is one row."""
+    if hasattr(x, "get_columns") and max(x.n_chunks("all"), default=1) > 1 and x.width > 1:
+        # Exported as a whole, a Polars frame would first be copied into equal chunks.
+        return _open_columns(x.columns, x.get_columns(), len(x), choose)
+    arrow = arrow_of(x)
+    kind, first_kind, names = arrow.describe()
+    shape = len(arrow), ANY_WIDTH
+    if kind != "+s":
+        return table_of_part(shape, arrow) if kind.startswith("+") else None
+    # These pass on to the fields that a whole row is missing.
+    if hasattr(x, "struct"):
+        return open_arrow(x.struct.unnest(), choose)
+    if hasattr(x, "type") and hasattr(x, "flatten") and x.null_count:
+        return _open_columns(names, x.flatten(), len(arrow), choose)
+    if len(names) == 1 and first_kind == "+s":
+        return open_arrow(x.field(0) if hasattr(x, "offset") else x[names[0]], choose)
+    positions, chosen, order, _ = choose(names)
+    return shape, [arrow], chosen, order, np.zeros(len(positions), np.intp), positions
 
 
-def _column_of(name: str, column: Any) -> str:
-    return f"column {column!r} of {name}"
+def _open_columns(names: Any, columns: Any, rows: int, choose: Chooser) -> Table:
+    choice = choose(tuple(names))
+    parts = [arrow_of(columns[index]) for index in choice.positions.tolist()]
+    return table_of_columns((rows, ANY_WIDTH), parts, choice)
 
 
-def _join(columns: Iterable[NDArray[Any]]) -> NDArray[Any]:
-    return np.moveaxis(np.array(list(columns)), 0, -1)
-
-
-def _objects_of(table: Any) -> NDArray[Any]:
-    return np.where(table.isna().to_numpy(bool), np.nan, table.to_numpy(object))
-
-
-def _pick(array: NDArray[Any], positions: list[int] | None) -> NDArray[Any]:
-    return array if positions is None else array.take(positions, -1)
-
-
-def _are_plain(dtypes: Iterable[Any]) -> bool:
-    """Whether they are NumPy's own numbers, in which a missing value can only be NaN."""
-    return all(isinstance(dtype, np.dtype) and dtype.kind in NUMBER_KINDS for dtype in dtypes)
-
-
-def _is_one_block(table: Any) -> bool:
-    """Whether to_numpy gives a view; two copies would not share memory."""
-    head = table.iloc[:2]
-    return np.may_share_memory(head.to_numpy(), head.to_numpy())
+def open_sparse(x: Any, may_stay_sparse: bool) -> Table:
+    rows = x.tocsr()
+    if not may_stay_sparse or rows.dtype.kind not in NUMBER_KINDS or rows.dtype.char == "g":
+        return table_of_part(x.shape, rows)
+    index = np.promote_types(rows.indices.dtype, rows.indptr.dtype)
+    values = np.ascontiguousarray(rows.data, rows.dtype.newbyteorder("="))
+    indices = (np.ascontiguousarray(each, index) for each in (rows.indices, rows.indptr))
+    return table_of_part(x.shape, (values, *indices, x.shape[1]))

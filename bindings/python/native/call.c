@@ -1,122 +1,56 @@
-/* The arguments and results of net(x), classification and trace. Input that matrix_view can't
- * describe goes to Network._run_converted, which comes back here with arrays that it can. */
-#include "run.h"
+/* The arguments of net(x) and its kin. Network._table_of opens whatever is not a bare array. */
+#include "result.h"
+#include "task.h"
 
-typedef struct {
-    int ndim;
-    npy_intp dims[2];
-} shape;
+#include <string.h>
 
-static PyObject *raise_with_shapes(const char *format, PyArrayObject *array, PyObject *wanted) {
-    PyObject *given =
-        wanted == NULL ? NULL : PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
-    if (given != NULL) {
-        raise_formatted(FWDPROP_ERROR_ARGUMENT, format, given, wanted, wanted);
-    }
-    Py_XDECREF(given);
-    Py_XDECREF(wanted);
-    return NULL;
-}
+/* In the shape of a Table, a width that only describing its columns tells. */
+#define ANY_WIDTH (-1)
+#define STACK_FLOATS 2048
 
-/* One 1-D row gives one 1-D row. A classifier that isn't multilabel has no axis for columns. */
-static bool find_result_shape(const network_object *self, PyArrayObject *x, bool of_classes,
-                              shape *out) {
-    const int ndim = PyArray_NDIM(x);
-    const npy_intp *dims = PyArray_DIMS(x);
-    const bool is_one_row = ndim == 1 && dims[0] == self->input_width;
-    const bool is_empty_list = ndim == 1 && dims[0] == 0;
-    if (!is_one_row && !is_empty_list &&
-        (ndim < 2 || PyArray_MultiplyList(dims + 1, ndim - 1) != self->input_width)) {
-        raise_with_shapes("x has shape %R, but the network takes (rows, %R), or (%R,) for one row",
-                          x, PyLong_FromSsize_t(self->input_width));
-        return false;
+/* One 1-D row gives one 1-D row. */
+static bool set_shape(source *from, int ndim, const npy_intp *dims) {
+    const npy_intp width = ndim == 1 ? dims[0] : ndim > 1 ? PyArray_MultiplyList(dims + 1, ndim - 1) : 0;
+    const bool is_empty_list = ndim == 1 && width == 0;
+    if (width != from->owner->input_width && width != ANY_WIDTH && !is_empty_list) {
+        return refuse_shape(from->owner, PyArray_IntTupleFromIntp(ndim, dims));
     }
-    out->ndim = 0;
-    if (!is_one_row) {
-        out->dims[out->ndim++] = dims[0];
-    }
-    if (!of_classes || self->prediction_width > 1) {
-        out->dims[out->ndim++] = of_classes ? self->prediction_width : self->output_width;
-    }
+    from->is_one_row = ndim == 1 && !is_empty_list;
+    from->rows = from->is_one_row ? 1 : dims[0];
     return true;
 }
 
-static PyObject *new_array(PyArray_Descr *dtype, int ndim, const npy_intp *dims) {
-    /* The macro, from older headers, would drive an immortal dtype's count towards overflow. */
-    Py_IncRef((PyObject *)dtype);
-    return PyArray_NewFromDescr(&PyArray_Type, dtype, ndim, dims, NULL, NULL, 0, NULL);
-}
-
-static bool check_disjoint(PyArrayObject *x, PyArrayObject *out) {
-    matrix input;
-    matrix output;
-    if (matrix_view(x, &input) && matrix_view(out, &output) &&
-        (input.rows == 0 || !matrix_spans_meet(&input, &output))) {
-        return true;
-    }
-    PyObject *numpy = PyImport_ImportModule("numpy");
-    PyObject *shared =
-        numpy == NULL ? NULL : PyObject_CallMethod(numpy, "shares_memory", "OO", x, out);
-    const int is_shared = shared == NULL ? -1 : PyObject_IsTrue(shared);
-    Py_XDECREF(shared);
-    Py_XDECREF(numpy);
-    if (is_shared > 0) {
-        raise_formatted(FWDPROP_ERROR_ARGUMENT, "out overlaps x");
-    }
-    return is_shared == 0;
-}
-
-static PyObject *checked_out(PyArrayObject *x, PyObject *object, const shape *wanted) {
-    if (!PyArray_Check(object)) {
-        return PyErr_Format(PyExc_TypeError, "out must be a NumPy array, not %R", Py_TYPE(object));
-    }
-    PyArrayObject *out = (PyArrayObject *)object;
-    if (PyArray_TYPE(out) != NPY_FLOAT32 || !PyArray_ISNOTSWAPPED(out)) {
-        return raise_formatted(FWDPROP_ERROR_ARGUMENT, "out holds %S, but must hold float32",
-                               PyArray_DESCR(out));
-    }
-    if (PyArray_NDIM(out) != wanted->ndim ||
-        !PyArray_CompareLists(PyArray_DIMS(out), wanted->dims, wanted->ndim)) {
-        return raise_with_shapes("out has shape %R, but the result has shape %R", out,
-                                 PyArray_IntTupleFromIntp(wanted->ndim, wanted->dims));
-    }
-    if (!PyArray_ISWRITEABLE(out) || !PyArray_ISALIGNED(out)) {
-        return raise_formatted(FWDPROP_ERROR_ARGUMENT, "out is %s",
-                               PyArray_ISWRITEABLE(out) ? "not aligned" : "read-only");
-    }
-    return check_disjoint(x, out) ? Py_NewRef(object) : NULL;
-}
-
-/* Checks the shape of `x`, and gives `out` once checked or, for None, a new array. */
-static PyObject *result_for(const network_object *self, PyArrayObject *x, PyObject *out,
-                            bool of_classes) {
-    shape wanted;
-    if (!find_result_shape(self, x, of_classes, &wanted)) {
+static const npy_intp *indices_of(PyObject *object, npy_intp *count) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (!PyArray_Check(object) || PyArray_TYPE(array) != NPY_INTP || PyArray_NDIM(array) != 1 ||
+        !PyArray_ISCARRAY_RO(array) || (*count >= 0 && PyArray_DIM(array, 0) != *count)) {
+        PyErr_SetString(PyExc_TypeError, "picks must be equally long arrays of intp");
         return NULL;
     }
-    return out != Py_None
-               ? checked_out(x, out, &wanted)
-               : new_array(of_classes ? int64_dtype : float32_dtype, wanted.ndim, wanted.dims);
+    *count = PyArray_DIM(array, 0);
+    return PyArray_DATA(array);
 }
 
-PyObject *network_result_for(network_object *self, PyObject *args) {
-    PyArrayObject *x = NULL;
-    PyObject *out = NULL;
-    int of_classes = 0;
-    if (!network_is_ready(self) ||
-        !PyArg_ParseTuple(args, "O!Op", &PyArray_Type, &x, &out, &of_classes)) {
-        return NULL;
+/* From a Table of _tables.py. */
+static bool set_table(source *from, PyObject *table) {
+    PyObject *sizes = NULL;
+    PyObject *parts = Py_None;
+    PyObject *columns = Py_None;
+    int order = 0;
+    if (!PyArg_ParseTuple(table, "OO!OiOO", &sizes, &PyList_Type, &from->parts, &from->names, &order,
+                          &parts, &columns)) {
+        return false;
     }
-    return result_for(self, x, out, of_classes);
-}
-
-static bool fill(const network_object *self, const matrix *x, PyArrayObject *result,
-                 bool of_classes, npy_intp first_row) {
-    if (of_classes) {
-        return run_classify(self, x, PyArray_DATA(result), first_row);
+    from->names = from->names == Py_None ? NULL : from->names;
+    from->order = (entry_order)order;
+    from->entries = parts == Py_None ? PyList_Size(from->parts) : -1;
+    if (parts != Py_None && ((from->picked_parts = indices_of(parts, &from->entries)) == NULL ||
+                             (from->picked_columns = indices_of(columns, &from->entries)) == NULL)) {
+        return false;
     }
-    matrix y;
-    return matrix_view(result, &y) && run_forward(self, x, &y);
+    npy_intp dims[NPY_MAXDIMS];
+    const int ndim = PyArray_IntpFromSequence(sizes, dims, NPY_MAXDIMS);
+    return ndim >= 0 && set_shape(from, Py_MIN(ndim, NPY_MAXDIMS), dims);
 }
 
 /* Whether it nests only numbers and bare arrays. NumPy would drop the names and masks of others. */
@@ -140,24 +74,41 @@ static bool is_plain(PyObject *x, int depth) {
     return true;
 }
 
-static PyObject *run(network_object *self, PyObject *x, PyObject *out, bool of_classes,
-                     npy_intp first_row) {
+static PyObject *run_beside(task work, source *from, PyObject *v) {
+    PyObject *dims =
+        Py_BuildValue("nn", from->rows, work.network->input_width - from->owner->input_width);
+    PyObject *columns = dims == NULL ? NULL : call_cells("spread", v, dims);
+    from->beside = (PyArrayObject *)columns;
+    PyObject *result = columns == NULL ? NULL : task_run(work, from);
+    Py_XDECREF(columns);
+    Py_XDECREF(dims);
+    return result;
+}
+
+/* `x` is the input of `owner`. `out` and `v` may be None. */
+static PyObject *run(task work, network_object *owner, PyObject *x, PyObject *out, PyObject *v) {
+    source from = {.owner = owner, .out = out == Py_None ? NULL : (PyArrayObject *)out};
     const bool is_sequence = !PyArray_CheckExact(x) && is_plain(x, 0);
     PyObject *input = is_sequence ? PyArray_FromAny(x, NULL, 0, 0, 0, NULL) : Py_NewRef(x);
     if (input == NULL) {
         return NULL;
     }
-    matrix view;
-    PyObject *result = NULL;
-    if (PyArray_CheckExact(input) && matrix_view((PyArrayObject *)input, &view)) {
-        result = result_for(self, (PyArrayObject *)input, out, of_classes);
-        if (result != NULL && !fill(self, &view, (PyArrayObject *)result, of_classes, first_row)) {
-            Py_CLEAR(result);
-        }
+    PyArrayObject *array = (PyArrayObject *)input;
+    PyObject *table = NULL;
+    bool is_open = false;
+    if (is_readable_array(input, false) && !PyArray_ISOBJECT(array)) {
+        from.array = input;
+        from.entries = 1;
+        is_open = set_shape(&from, PyArray_NDIM(array), PyArray_DIMS(array));
     } else {
-        result = PyObject_CallMethod((PyObject *)self, "_run_converted", "OOO", input, out,
-                                     of_classes ? Py_True : Py_False);
+        table = PyObject_CallMethodObjArgs((PyObject *)owner, table_of_name, input,
+                                           v == Py_None ? Py_True : Py_False, NULL);
+        is_open = table != NULL && set_table(&from, table);
     }
+    PyObject *result = !is_open       ? NULL
+                       : v == Py_None ? task_run(work, &from)
+                                      : run_beside(work, &from, v);
+    Py_XDECREF(table);
     Py_DECREF(input);
     return result;
 }
@@ -180,15 +131,15 @@ static bool parse_usual_call(PyObject *args, PyObject *keywords, PyObject **x, P
     return true;
 }
 
-/* The rows of a small, contiguous float32 array that fits the network, and else 0. */
-static npy_intp quick_row_count(const network_object *self, PyObject *object) {
+/* The rows of a small, contiguous float32 array of this width, and else 0. */
+static inline npy_intp quick_row_count(const network_object *self, PyObject *object, npy_intp width) {
     PyArrayObject *x = (PyArrayObject *)object;
     if (!PyArray_CheckExact(object) || PyArray_DESCR(x) != float32_dtype ||
         !PyArray_CHKFLAGS(x, NPY_ARRAY_CARRAY_RO)) {
         return 0;
     }
     const int ndim = PyArray_NDIM(x);
-    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != self->input_width) {
+    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != width) {
         return 0;
     }
     const npy_intp rows = ndim == 2 ? PyArray_DIM(x, 0) : 1;
@@ -196,14 +147,14 @@ static npy_intp quick_row_count(const network_object *self, PyObject *object) {
 }
 
 /* What `run` does, without the generality that would cost as much as a small network. */
-static PyObject *run_quickly(const network_object *self, PyArrayObject *x, npy_intp rows) {
+static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim, npy_intp rows) {
     const npy_intp dims[] = {rows, self->output_width};
-    PyObject *y = new_array(float32_dtype, PyArray_NDIM(x), dims + 2 - PyArray_NDIM(x));
+    PyObject *y = new_array(float32_dtype, ndim, dims + 2 - ndim);
     if (y == NULL) {
         return NULL;
     }
     const fp_status status =
-        fp_forward(self->net, PyArray_DATA(x), (size_t)rows, PyArray_DATA((PyArrayObject *)y));
+        fp_forward(self->net, x, (size_t)rows, PyArray_DATA((PyArrayObject *)y));
     if (status != FWDPROP_OK) {
         Py_DECREF(y);
         return raise_last_error(status);
@@ -221,54 +172,72 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
             return NULL;
         }
     }
-    const npy_intp rows = out == Py_None ? quick_row_count(self, x) : 0;
-    if (rows > 0) {
-        return run_quickly(self, (PyArrayObject *)x, rows);
+    const npy_intp rows = quick_row_count(self, x, self->input_width);
+    PyArrayObject *input = (PyArrayObject *)x;
+    if (rows > 0 && out == Py_None) {
+        return run_quickly(self, PyArray_DATA(input), PyArray_NDIM(input), rows);
     }
-    return network_is_ready(self) ? run(self, x, out, false, 0) : NULL;
+    PyArrayObject *y = (PyArrayObject *)out;
+    if (rows > 0 && quick_row_count(self, out, self->output_width) == rows &&
+        PyArray_NDIM(y) == PyArray_NDIM(input) && PyArray_ISWRITEABLE(y)) {
+        return succeeded(fp_forward(self->net, PyArray_DATA(input), (size_t)rows, PyArray_DATA(y)))
+                   ? Py_NewRef(out)
+                   : NULL;
+    }
+    return network_is_ready(self) ? run((task){TASK_FORWARD, self, NULL}, self, x, out, Py_None) : NULL;
 }
 
-PyObject *network_classify(network_object *self, PyObject *args) {
-    PyObject *x = NULL;
-    Py_ssize_t first_row = 0;
-    if (!network_is_ready(self) || !PyArg_ParseTuple(args, "O|n", &x, &first_row)) {
+static bool fits_classes(const network_object *self, PyObject *object) {
+    PyArrayObject *labels = (PyArrayObject *)object;
+    return PyArray_CheckExact(object) && PyArray_IS_C_CONTIGUOUS(labels) &&
+           (PyArray_ISNUMBER(labels) || PyArray_ISSTRING(labels)) && PyArray_NDIM(labels) == 1 &&
+           PyArray_ITEMSIZE(labels) > 0 && PyArray_DIM(labels, 0) > 0 &&
+           (size_t)PyArray_DIM(labels, 0) == fp_network_label_count(self->net);
+}
+
+PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize_t count) {
+    if (!network_is_ready(self)) {
         return NULL;
+    }
+    if (count != 2 || (args[1] != Py_None && !fits_classes(self, args[1]))) {
+        return PyErr_Format(PyExc_TypeError, "expected x, and None or an array of the labels");
     }
     if (self->prediction_width == 0) {
         /* Only the library knows why there are no classes. */
         return raise_last_error(fp_classify(self->net, NULL, NULL, 0, 0, 0, NULL, NULL));
     }
-    return run(self, x, Py_None, true, first_row);
+    const task work = {TASK_CLASSIFY, self, args[1] == Py_None ? NULL : (PyArrayObject *)args[1]};
+    return run(work, self, args[0], Py_None, Py_None);
 }
 
-/* Fills `arrays` with every step's Z, then every step's A. */
-static bool fill_trace(const network_object *self, PyArrayObject *x, shape dims, PyObject *arrays) {
-    const size_t steps = fp_network_step_count(self->net);
-    float **stages = PyMem_Calloc(2 * steps, sizeof *stages);
-    bool is_well = stages != NULL || PyErr_NoMemory() != NULL;
-    for (size_t i = 0; i < 2 * steps && stages != NULL && is_well; i++) {
-        dims.dims[dims.ndim - 1] = (npy_intp)fp_network_step_width(self->net, i % steps);
-        PyObject *array = new_array(float32_dtype, dims.ndim, dims.dims);
-        is_well = array != NULL && PyList_Append(arrays, array) == 0;
-        stages[i] = is_well ? PyArray_DATA((PyArrayObject *)array) : NULL;
-        Py_XDECREF(array);
-    }
-    const npy_intp rows = dims.ndim == 2 ? dims.dims[0] : 1;
-    is_well = is_well && run_trace(self, PyArray_DATA(x), rows, stages);
-    PyMem_Free(stages);
-    return is_well;
+PyObject *network_trace(network_object *self, PyObject *x) {
+    return network_is_ready(self) ? run((task){TASK_TRACE, self, NULL}, self, x, Py_None, Py_None) : NULL;
 }
 
-PyObject *network_trace(network_object *self, PyObject *object) {
-    if (!network_is_ready(self)) {
-        return NULL;
+PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
+    if (count != 3 || !PyObject_TypeCheck(args[0], network_type)) {
+        return PyErr_Format(PyExc_TypeError, "expected a network, x and v");
     }
-    PyArrayObject *x = (PyArrayObject *)PyArray_FROM_OTF(object, NPY_FLOAT32, NPY_ARRAY_IN_ARRAY);
-    shape dims;
-    PyObject *arrays = x != NULL && find_result_shape(self, x, false, &dims) ? PyList_New(0) : NULL;
-    if (arrays != NULL && !fill_trace(self, x, dims, arrays)) {
-        Py_CLEAR(arrays);
+    const network_object *other = (network_object *)args[0];
+    PyArrayObject *x = (PyArrayObject *)args[1];
+    PyArrayObject *v = (PyArrayObject *)args[2];
+    const npy_intp left = self->input_width;
+    const npy_intp right = other->input_width - left;
+    const npy_intp rows = quick_row_count(other, args[1], left);
+    if (rows > 0 && right == 0 && args[2] == Py_None) {
+        return run_quickly(other, PyArray_DATA(x), PyArray_NDIM(x), rows);
     }
-    Py_XDECREF((PyObject *)x);
-    return arrays;
+    if (rows > 0 && quick_row_count(other, args[2], right) == rows &&
+        rows * (left + right) <= STACK_FLOATS) {
+        _Alignas(64) float both[STACK_FLOATS];
+        for (npy_intp r = 0; r < rows; r++) {
+            float *row = both + r * (left + right);
+            memcpy(row, (float *)PyArray_DATA(x) + r * left, (size_t)left * sizeof *row);
+            memcpy(row + left, (float *)PyArray_DATA(v) + r * right, (size_t)right * sizeof *row);
+        }
+        return run_quickly(other, both, PyArray_NDIM(x), rows);
+    }
+    return network_is_ready(self) && network_is_ready(other)
+               ? run((task){TASK_FORWARD, other, NULL}, self, args[1], Py_None, args[2])
+               : NULL;
 }

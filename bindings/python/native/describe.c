@@ -76,42 +76,20 @@ PyObject *network_describe_classes(network_object *self, PyObject *unused) {
                          tuple_of(self, label, 0, fp_network_label_count(self->net)));
 }
 
-/* None if they are all `count` columns in order. */
-static PyObject *list_of_positions(const size_t *positions, npy_intp width, npy_intp count) {
-    bool is_in_order = width == count;
-    for (npy_intp i = 0; i < width; i++) {
-        is_in_order = is_in_order && positions[i] == (size_t)i;
-    }
-    if (is_in_order) {
-        Py_RETURN_NONE;
-    }
-    PyObject *list = PyList_New(width);
-    for (npy_intp i = 0; i < width && list != NULL; i++) {
-        PyObject *item = PyLong_FromSize_t(positions[i]);
-        if (item == NULL || PyList_SetItem(list, i, item) < 0) {
-            Py_CLEAR(list);
-        }
-    }
-    return list;
-}
-
+/* An array of positions, or None if the table goes by position. */
 PyObject *network_match_columns(network_object *self, PyObject *names) {
     const Py_ssize_t count = network_is_ready(self) ? PyTuple_Size(names) : -1;
     const char **columns = count < 0 ? NULL : texts_of(names);
-    if (columns == NULL) {
-        return NULL;
-    }
-    size_t *positions = PyMem_Calloc((size_t)self->input_width, sizeof *positions);
+    PyObject *positions =
+        columns == NULL ? NULL : PyArray_SimpleNew(1, &self->input_width, NPY_INTP);
     PyObject *result = NULL;
     int by_name = 0;
-    if (positions == NULL) {
-        PyErr_NoMemory();
-    } else if (succeeded(fp_network_match_columns(self->net, columns, (size_t)count, positions,
-                                                  &by_name))) {
-        result =
-            by_name ? list_of_positions(positions, self->input_width, count) : Py_NewRef(Py_None);
+    if (positions != NULL &&
+        succeeded(fp_network_match_columns(self->net, columns, (size_t)count,
+                                           PyArray_DATA((PyArrayObject *)positions), &by_name))) {
+        result = Py_NewRef(by_name ? positions : Py_None);
     }
-    PyMem_Free(positions);
+    Py_XDECREF(positions);
     PyMem_Free(columns);
     return result;
 }

@@ -3,11 +3,15 @@
 #include "native.h"
 
 PyTypeObject *builder_type;
+PyTypeObject *arrow_type;
+PyTypeObject *network_type;
 PyArray_Descr *float32_dtype;
 PyArray_Descr *int64_dtype;
 PyObject *out_keyword;
+PyObject *table_of_name;
 
 static PyObject *errors_module;
+static PyObject *cells_module;
 
 PyObject *raise_formatted(fp_status status, const char *format, ...) {
     va_list arguments;
@@ -27,6 +31,14 @@ PyObject *raise_last_error(fp_status status) {
 }
 
 PyObject *none_or_raise(fp_status status) { return succeeded(status) ? Py_NewRef(Py_None) : NULL; }
+
+PyObject *call_cells(const char *function, PyObject *first, PyObject *second) {
+    PyObject *callable = PyObject_GetAttrString(cells_module, function);
+    PyObject *result =
+        callable == NULL ? NULL : PyObject_CallFunctionObjArgs(callable, first, second, NULL);
+    Py_XDECREF(callable);
+    return result;
+}
 
 const char **texts_of(PyObject *tuple) {
     const Py_ssize_t count = PyTuple_Size(tuple);
@@ -56,12 +68,21 @@ static bool fill_module(PyObject *module) {
     float32_dtype = PyArray_DescrFromType(NPY_FLOAT32);
     int64_dtype = PyArray_DescrFromType(NPY_INT64);
     out_keyword = PyUnicode_InternFromString("out");
-    errors_module = out_keyword == NULL ? NULL : PyImport_ImportModule("fwdprop._errors");
-    if (errors_module == NULL) {
+    table_of_name = out_keyword == NULL ? NULL : PyUnicode_InternFromString("_table_of");
+    errors_module = table_of_name == NULL ? NULL : PyImport_ImportModule("fwdprop._errors");
+    cells_module = errors_module == NULL ? NULL : PyImport_ImportModule("fwdprop._cells");
+    if (cells_module == NULL) {
         return false;
     }
+#ifdef Py_GIL_DISABLED
+    if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) {
+        return false;
+    }
+#endif
     builder_type = add_type(module, &builder_spec);
-    return builder_type != NULL && add_type(module, &network_spec) != NULL &&
+    arrow_type = builder_type == NULL ? NULL : add_type(module, &arrow_spec);
+    network_type = arrow_type == NULL ? NULL : add_type(module, &network_spec);
+    return network_type != NULL &&
            PyModule_AddStringConstant(module, "version", fp_version()) == 0;
 }
 

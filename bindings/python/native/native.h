@@ -2,7 +2,11 @@
 #ifndef PYTHON_NATIVE_H
 #define PYTHON_NATIVE_H
 
+/* Free-threaded Python has no limited API. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030A0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -47,10 +51,15 @@ typedef struct {
 
 extern PyType_Spec network_spec;
 extern PyType_Spec builder_spec;
+extern PyType_Spec arrow_spec;
 extern PyTypeObject *builder_type;
+extern PyTypeObject *arrow_type;
+extern PyTypeObject *network_type;
 extern PyArray_Descr *float32_dtype;
 extern PyArray_Descr *int64_dtype;
-extern PyObject *out_keyword; /* interned */
+/* Interned. */
+extern PyObject *out_keyword;
+extern PyObject *table_of_name;
 
 /* Each raises the exception that stands for `status`, and returns NULL. */
 PyObject *raise_formatted(fp_status status, const char *format, ...);
@@ -67,6 +76,9 @@ static inline bool succeeded(fp_status status) {
 /* None, or NULL with the library's latest error raised. */
 PyObject *none_or_raise(fp_status status);
 
+/* Calls a function of fwdprop._cells with one argument or, unless `second` is NULL, two. */
+PyObject *call_cells(const char *function, PyObject *first, PyObject *second);
+
 /* The UTF-8 texts of a tuple of str, which live as long as it does. Release with PyMem_Free. */
 const char **texts_of(PyObject *tuple);
 
@@ -79,8 +91,8 @@ PyObject *network_metadata(network_object *self, PyObject *unused);
 PyObject *network_steps(network_object *self, PyObject *unused);
 PyObject *network_plan(network_object *self, PyObject *args);
 PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords);
-PyObject *network_classify(network_object *self, PyObject *args);
-PyObject *network_result_for(network_object *self, PyObject *args);
-PyObject *network_trace(network_object *self, PyObject *object);
+PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize_t count);
+PyObject *network_trace(network_object *self, PyObject *x);
+PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count);
 
 #endif

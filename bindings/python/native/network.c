@@ -175,8 +175,8 @@ static PyMethodDef methods[] = {
     {"_metadata", (PyCFunction)network_metadata, METH_NOARGS, NULL},
     {"_steps", (PyCFunction)network_steps, METH_NOARGS, NULL},
     {"_plan", (PyCFunction)network_plan, METH_VARARGS, NULL},
-    {"_classify", (PyCFunction)network_classify, METH_VARARGS, NULL},
-    {"_result_for", (PyCFunction)network_result_for, METH_VARARGS, NULL},
+    {"_classify", (PyCFunction)(void (*)(void))network_classify, METH_FASTCALL, NULL},
+    {"_beside", (PyCFunction)(void (*)(void))network_beside, METH_FASTCALL, NULL},
     {"_trace", (PyCFunction)network_trace, METH_O, NULL},
     {0},
 };
