@@ -84,8 +84,10 @@ static void fill_categories(fpi_mapping *mapping, fpi_categories given, const li
             mapping->missing = (float)given.results[i];
         }
     }
+    mapping->is_consecutive = mapping->count > 0;
     for (size_t i = 0; i < mapping->count; i++) {
         const double key = mapping->keys[i] = sorted[i].key;
+        mapping->is_consecutive &= floor(key) == key && key - sorted[0].key == (double)i;
         mapping->keys[mapping->count + i] = (float)given.results[sorted[i].position];
         mapping->has_rounded_keys |=
             given.are_float32 && (floor(key) != key || fabs(key) >= 0x1p24);

@@ -17,6 +17,7 @@ typedef struct {
     double unknown;   /* the result of any other number that is no key */
     bool has_missing; /* else NaN is unknown too */
     bool refuses_unknown;
+    bool is_consecutive;   /* the keys are adjacent integers, and need no search */
     bool has_rounded_keys; /* fractions in float32, which a number equals once it is rounded */
 
     double keys[]; /* (curves, count), and then the results likewise */
@@ -55,7 +56,10 @@ static inline const double *fpi_last_at_most(const double *keys, size_t count, d
 
 /* False if `x` is refused. */
 static inline bool fpi_mapping_encode(const fpi_mapping *mapping, double x, double *result) {
-    const double *key = fpi_last_at_most(mapping->keys, mapping->count, x);
+    const double offset = mapping->is_consecutive ? x - mapping->keys[0] : -1;
+    const double *key = offset >= 0 && offset < (double)(int64_t)mapping->count
+                            ? mapping->keys + (int64_t)offset
+                            : fpi_last_at_most(mapping->keys, mapping->count, x);
     if (mapping->count > 0 && *key == x) {
         *result = key[mapping->count];
         return true;

@@ -16,32 +16,45 @@ static uint64_t mixed(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-/* The last word overlaps the one before, which spares a loop over the bytes that are left. */
-static uint32_t hash_of(const char *text, size_t length) {
-    uint64_t hash = length;
-    uint32_t word = 0;
-    if (length < sizeof word) {
-        for (size_t i = 0; i < 3 && length > 0; i++) {
-            word = word << 8 | (unsigned char)text[i * (length - 1) / 2];
-        }
+enum { HALF = sizeof(uint32_t), WORD = sizeof(uint64_t), LONGEST_IN_ENDS = 2 * WORD };
+
+static uint64_t half_at(const char *text) {
+    uint32_t half = 0;
+    memcpy(&half, text, sizeof half);
+    return half;
+}
+
+/* A slot without a code. The halves may overlap, so that the usual lengths take the same path. */
+static inline fpi_vocabulary_slot key_of(const char *text, size_t length) {
+    fpi_vocabulary_slot key = {.length = (uint32_t)length};
+    if (length >= HALF) {
+        const size_t inward = (size_t)(length >= WORD) * HALF;
+        key.ends[0] = half_at(text) | half_at(text + inward) << 32;
+        key.ends[1] = half_at(text + length - HALF) | half_at(text + length - HALF - inward) << 32;
     } else {
-        for (size_t i = 0; i + sizeof word < length; i += sizeof word) {
-            memcpy(&word, text + i, sizeof word);
-            hash = mixed(hash, word);
+        for (size_t i = 0; i < 3 && length > 0; i++) {
+            key.ends[0] = key.ends[0] << 8 | (unsigned char)text[i * (length - 1) / 2];
         }
-        memcpy(&word, text + length - sizeof word, sizeof word);
     }
-    return (uint32_t)mixed(hash, word);
+    return key;
 }
 
 /* The text's slot, or the free one where it belongs. */
-static fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char *text,
-                                    size_t length, uint32_t hash) {
-    for (size_t at = hash;; at++) {
+static inline fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char *text,
+                                           size_t length) {
+    const fpi_vocabulary_slot key = key_of(text, length);
+    uint64_t hash = mixed(mixed(length, key.ends[0]), key.ends[1]);
+    for (size_t i = WORD; i + WORD < length; i += WORD) {
+        uint64_t word = 0;
+        memcpy(&word, text + i, WORD);
+        hash = mixed(hash, word);
+    }
+    for (size_t at = (size_t)mixed(hash, 0);; at++) {
         fpi_vocabulary_slot *slot = &vocabulary->slots[at & (vocabulary->slot_count - 1)];
         if (slot->code_after == 0 ||
-            (slot->hash == hash && slot->length == length &&
-             (length == 0 ||
+            (slot->ends[0] == key.ends[0] && slot->ends[1] == key.ends[1] &&
+             slot->length == length &&
+             (length <= LONGEST_IN_ENDS ||
               memcmp(vocabulary->texts.items[slot->code_after - 1], text, length) == 0))) {
             return slot;
         }
@@ -50,7 +63,7 @@ static fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char
 
 double fpi_vocabulary_find(const fpi_vocabulary *vocabulary, const char *text, size_t length) {
     return vocabulary->slots != NULL && length <= FPI_MAX_TEXT_BYTES
-               ? (double)slot_of(vocabulary, text, length, hash_of(text, length))->code_after - 1
+               ? (double)slot_of(vocabulary, text, length)->code_after - 1
                : FPI_UNKNOWN_TEXT;
 }
 
@@ -64,7 +77,7 @@ static fp_status grow(fpi_vocabulary *vocabulary) {
     for (size_t i = 0; i < vocabulary->slot_count; i++) {
         const fpi_vocabulary_slot slot = vocabulary->slots[i];
         if (slot.code_after != 0) {
-            *slot_of(&grown, grown.texts.items[slot.code_after - 1], slot.length, slot.hash) = slot;
+            *slot_of(&grown, grown.texts.items[slot.code_after - 1], slot.length) = slot;
         }
     }
     free(vocabulary->slots);
@@ -83,11 +96,11 @@ fp_status fpi_vocabulary_add(fpi_vocabulary *vocabulary, const char *text, size_
     if (4 * vocabulary->texts.count >= vocabulary->slot_count) {
         FPI_TRY(grow(vocabulary));
     }
-    const uint32_t hash = hash_of(text, length);
-    fpi_vocabulary_slot *slot = slot_of(vocabulary, text, length, hash);
+    fpi_vocabulary_slot *slot = slot_of(vocabulary, text, length);
     if (slot->code_after == 0) {
         FPI_TRY(fpi_names_append(&vocabulary->texts, text, length));
-        *slot = (fpi_vocabulary_slot){hash, (uint32_t)length, (uint32_t)vocabulary->texts.count};
+        *slot = key_of(text, length);
+        slot->code_after = (uint32_t)vocabulary->texts.count;
     }
     *code = slot->code_after - 1;
     return FWDPROP_OK;

@@ -7,7 +7,7 @@
 enum { FPI_UNKNOWN_TEXT = -1, FPI_MAX_TEXT_BYTES = 4096 };
 
 typedef struct {
-    uint32_t hash;
+    uint64_t ends[2]; /* with the length, they tell short texts apart */
     uint32_t length;
     uint32_t code_after; /* its code plus 1, or 0 if the slot is free */
 } fpi_vocabulary_slot;

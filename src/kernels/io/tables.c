@@ -117,6 +117,37 @@ static void read_cells(const loader *self, run cells, double *numbers) {
     }
 }
 
+/* Looks each entry of a short dictionary up once. False if the cells must be read one by one. */
+static bool read_coded_text(const loader *self, run cells, double *numbers) {
+    const fpi_table_tile *from = self->from;
+    const fpi_block *entries = fpi_table_inner(from->table, cells.block);
+    if (!cells.goes_down || entries->rows > cells.count) {
+        return false;
+    }
+    double codes[RUN];
+    fpi_cell cell;
+    for (size_t i = 0; i < entries->rows; i++) {
+        fpi_cell_read(from->table, entries, i, 0, &cell);
+        if (cell.kind != FPI_CELL_TEXT) {
+            return false;
+        }
+        codes[i] = fpi_vocabulary_find(&from->model->vocabulary, cell.text, cell.length);
+    }
+    read_numbers(self, cells, numbers);
+    for (size_t i = 0; i < cells.count; i++) {
+        if (numbers[i] >= (double)(int64_t)entries->rows) {
+            return false;
+        }
+        numbers[i] = numbers[i] >= 0 ? codes[(int64_t)numbers[i]] : NAN;
+    }
+    return true;
+}
+
+static bool is_coded_text(const loader *self, run cells) {
+    return cells.block->form == FPI_FORM_TYPED && cells.block->inner != 0 &&
+           fpi_model_is_text(self->from->model, self->first_column + cells.column);
+}
+
 INLINE void scatter(const destination *to, size_t at, size_t step, const double *restrict numbers,
                     size_t count) {
     for (size_t i = 0; to->doubles != NULL && i < count; i++) {
@@ -136,7 +167,7 @@ static void load_run(const loader *self, run cells, bool is_plain) {
     double *numbers = to.doubles != NULL && step == 1 ? to.doubles + at : buffer;
     if (is_plain) {
         read_numbers(self, cells, numbers);
-    } else {
+    } else if (!is_coded_text(self, cells) || !read_coded_text(self, cells, numbers)) {
         read_cells(self, cells, numbers);
     }
     if (step != 1) {
