@@ -127,12 +127,19 @@ def sparse() -> None:
     weights = net.steps[0].weights
     for x in (whole, whole[:1]):
         theirs = functools.partial(x.__matmul__, weights)
-        report(f"50,000 columns, 0.1% filled, {x.shape[0]:,} rows", functools.partial(net, x), theirs)
+        report(
+            f"50,000 columns, 0.1% filled, {x.shape[0]:,} rows", functools.partial(net, x), theirs
+        )
 
 
 def predict() -> None:
     heading("net(x)", "predict")
-    labels = {"no labels": None, "integers": [3, 7], "text": ["no", "yes"], "long text": ["stays", "upgrades"]}
+    labels = {
+        "no labels": None,
+        "integers": [3, 7],
+        "text": ["no", "yes"],
+        "long text": ["stays", "upgrades"],
+    }
     for widths in ((2, 3, 1), (16, 32, 16, 1)):
         x = rng.random((1_000_000, widths[0]), np.float32)
         for name, each in labels.items():
@@ -146,7 +153,11 @@ def calls() -> None:
     names = [f"c{i}" for i in range(16)]
     net = network(16, 32, 16, 1, feature_names=names)
     x = rng.random(16, np.float32)
-    rows = {"float64": x.astype(float), "list": x.tolist(), "dict": dict(zip(names, x.tolist(), strict=True))}
+    rows = {
+        "float64": x.astype(float),
+        "list": x.tolist(),
+        "dict": dict(zip(names, x.tolist(), strict=True)),
+    }
     for name, row in rows.items():
         report(f"One row, {name}", functools.partial(net, x), functools.partial(net, row))
     report("One row, predict", functools.partial(net, x), functools.partial(net.predict, x))

@@ -140,7 +140,15 @@ def test_columns_beside_the_input(x):
 
 def test_calls_keep_no_references(net, x):
     out = np.empty((50, 3), np.float32)
-    held = [x, x.astype("f8"), x.astype("f2"), x.tolist(), x[:, :2], x.astype(object), x.astype("g")]
+    held = [
+        x,
+        x.astype("f8"),
+        x.astype("f2"),
+        x.tolist(),
+        x[:, :2],
+        x.astype(object),
+        x.astype("g"),
+    ]
     held += [pd.DataFrame(x).astype({0: "category", 1: "Int8", 2: "int8[pyarrow]"})]
     watched = [net, out, x.dtype, *held]
 

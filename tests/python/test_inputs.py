@@ -52,7 +52,9 @@ HOLDERS = {
     "array of vectors": lambda x: pd.Series(list(x)).to_numpy(),
     "arrow lists": lambda x: pa.array(x.tolist()),
     "arrow table of lists": lambda x: pa.table({"p": x[:, 0], "q": x[:, 1:].tolist()}),
-    "arrow lists in pandas": lambda x: pd.Series(x.tolist(), dtype=pd.ArrowDtype(pa.list_(pa.float32()))),
+    "arrow lists in pandas": lambda x: pd.Series(
+        x.tolist(), dtype=pd.ArrowDtype(pa.list_(pa.float32()))
+    ),
     "records of vectors": lambda x: x.view([("p", "f4"), ("q", "f4", 5)]).ravel(),
     "rows with vectors": lambda x: [(row[:1], row[1:].tolist()) for row in np.ma.array(x)],
 }

@@ -18,7 +18,12 @@ FOLDERS = [*sorted(MODELS.glob("tables/*")), *MODELS.glob("public_blocks/addmo_f
 def holders(frame):
     texts = [name for name in frame if frame[name].dtype.kind == "O"]
     yield from (frame, frame.convert_dtypes(), frame.astype(dict.fromkeys(texts, "category")))
-    yield from (pa.table(frame), frame.to_records(), frame.to_dict("list"), frame.to_dict("records"))
+    yield from (
+        pa.table(frame),
+        frame.to_records(),
+        frame.to_dict("list"),
+        frame.to_dict("records"),
+    )
     if pl:
         yield pl.from_pandas(frame)
 

@@ -301,7 +301,12 @@ def test_other_columns_may_hold_anything(table):
 
 def test_one_named_row():
     named = collections.namedtuple("Row", "b id a")(2, "first", 1)
-    for row in (named, named._asdict(), pd.Series(named._asdict()), records({"b": [2], "a": [1]})[0]):
+    for row in (
+        named,
+        named._asdict(),
+        pd.Series(named._asdict()),
+        records({"b": [2], "a": [1]})[0],
+    ):
         assert mirror(["a", "b"])(row).tolist() == [1, 2]
 
 
@@ -361,7 +366,9 @@ WITH_A_GAP = {
     "masked array": MASKED,
     "masked, swapped": MASKED.astype(">f8"),
     "masked objects": MASKED.astype(object),
-    "masked records": np.ma.array(records({"a": [1, 3], "b": [2, 4]}).view(np.ndarray), mask=[(0, 1), (0, 0)]),
+    "masked records": np.ma.array(
+        records({"a": [1, 3], "b": [2, 4]}).view(np.ndarray), mask=[(0, 1), (0, 0)]
+    ),
     "masked rows deep in a list": [[MASKED[0]], [MASKED[1]]],
     "masked vectors in cells": pd.Series([MASKED[0], MASKED[1]]),
     "masked dask array": dask.array.from_array(MASKED),
@@ -405,12 +412,18 @@ REFUSED = {
 }
 if pl:
     REFUSED |= {
-        "polars Int128": (beside_numbers(pl.DataFrame, pl.Series([7, 8], dtype=pl.Int128)), "'b'.*128"),
+        "polars Int128": (
+            beside_numbers(pl.DataFrame, pl.Series([7, 8], dtype=pl.Int128)),
+            "'b'.*128",
+        ),
         "polars enum": (
             beside_numbers(pl.DataFrame, pl.Series(["7", None], dtype=pl.Enum(["7"]))),
             "b.*takes numbers",
         ),
-        "polars struct of dates": (pl.DataFrame(ONES).cast({"b": pl.Date}).to_struct(), "'b'.*dates"),
+        "polars struct of dates": (
+            pl.DataFrame(ONES).cast({"b": pl.Date}).to_struct(),
+            "'b'.*dates",
+        ),
         "lazy frame": (pl.LazyFrame(ONES), r"LazyFrame.*\.collect\(\)"),
     }
 

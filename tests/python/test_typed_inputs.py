@@ -1,5 +1,6 @@
 """Text, categories and float64 digits reach the model, and so do its named inputs."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import fwdprop
@@ -60,6 +61,8 @@ def test_text(cities, kind):
     columns = {"age": np.arange(5), "city": TEXT[kind](CITIES)}
     expected = np.column_stack([[2, 1, -1, 3, -1], range(5)])
     assert_array_equal(cities(columns), expected)
+    many = {"age": np.tile(range(5), 60), "city": TEXT[kind](CITIES * 60)}
+    assert_array_equal(cities(many), np.tile(expected, (60, 1)))
     if kind.startswith("pandas"):
         frame = pd.DataFrame(columns)
         assert_array_equal(cities(frame), expected)
@@ -71,10 +74,10 @@ def test_rows_with_text(cities):
     assert cities(["Oslo", 7]).tolist() == cities({"age": 7, "city": "Oslo"}).tolist() == [1, 7]
     rows = [("Zürich", 7), (np.str_("Oslo"), 8)]
     assert cities(rows).tolist() == cities(np.array(rows, object)).tolist() == [[2, 7], [1, 8]]
+    assert cities([["Oslo\0", 7], ["", 8]]).tolist() == [[-1, 7], [-1, 8]]
     for row, cause in [
         ([7, 7], "takes text"),
         ({"city": 7, "age": 7}, "'city' of x has the int 7 in row 0.*takes text"),
-        (["Oslo\0", 7], "without NUL"),
         (["\ud800", 7], "surrogates"),
         (["Oslo", "7"], "takes numbers"),
     ]:
@@ -98,7 +101,12 @@ def test_an_offset_is_subtracted_before_rounding():
         y = Cast<to = 1>(since)
     }""")
     times = [1_700_000_001, 1_700_000_002]
-    for table in (np.c_[times], pd.DataFrame({"time": times}), pa.table({"time": times}), {"time": times}):
+    for table in (
+        np.c_[times],
+        pd.DataFrame({"time": times}),
+        pa.table({"time": times}),
+        {"time": times},
+    ):
         assert net(table).tolist() == [[1], [2]]
 
 
@@ -162,3 +170,13 @@ def test_a_column_of_numbers_with_the_name_of_a_wide_input():
     assert load_graph(graph)(frame).tolist() == [[2, 1]]
     assert load_graph(graph, feature_names=["x", "y"])(frame.assign(z=0)).tolist() == [[1, 2]]
     assert load_graph(graph, feature_names=["p", "q"])({"x": [[1, 2]]}).tolist() == [[1, 2]]
+
+
+def test_categories_that_differ_in_one_byte():
+    texts = ["a" * at + "b" + "a" * rest for at in range(20) for rest in range(20)]
+    net = load_graph(f"""graph (string[N, 1] text) => (float[N, 1] y) {{
+        y = ai.onnx.ml.LabelEncoder<keys_strings = {json.dumps(texts)}, default_float = -1.0,
+            values_floats = {list(map(float, range(len(texts))))}>(text)
+    }}""")
+    unknown = ["a" * length for length in range(41)]
+    assert net({"text": texts + unknown}).ravel().tolist() == [*range(len(texts)), *[-1] * 41]

@@ -26,7 +26,15 @@ from ._tables import (
 )
 
 # A table with one of these methods has yet to be computed or read, and the first gives its rows.
-_FETCHES = ("to_dataframe", "compute", "toArrow", "to_arrow_table", "to_table", "read_all", "collect")
+_FETCHES = (
+    "to_dataframe",
+    "compute",
+    "toArrow",
+    "to_arrow_table",
+    "to_table",
+    "read_all",
+    "collect",
+)
 
 
 def open_table(x: Any, choose: Chooser, may_be_sparse: bool) -> Table:
@@ -80,15 +88,12 @@ def _open_sequence(x: Any, choose: Chooser) -> Table:
 
 def _open_mapping(x: Mapping[Any, Any], choose: Chooser) -> Table:
     choice = choose_keys(x, choose)
-    columns = [x[name] for name in choice.names]
-    if is_cell(columns[0]) or (
+    if is_cell(x[choice.names[0]]) or (
         choice.order == BY_PORT
-        and any(
-            width > 1 and _is_vector(column)
-            for column, (_, width) in zip(columns, choice.ports, strict=True)
-        )
+        and any(width > 1 and _is_vector(x[name]) for name, width in choice.ports)
     ):
         return open_row(x, choose)
+    columns = [x[name] for name in choice.names]
     for name, column in zip(choice.names, columns, strict=True):
         if is_cell(column) or len(column) != len(columns[0]):
             held = "a single value" if is_cell(column) else f"{len(column)} rows"
@@ -131,13 +136,17 @@ def _open_array(x: Any, choose: Chooser) -> Table:
         raise ArgumentError(f"x is a {type(x).__name__}, not an array or a table")
     if array.dtype.kind == "O" and len(array) > 0 and not is_cell(array[0]):
         is_vector = isinstance(array[0], np.ndarray)
-        return table_of_part((len(array), ANY_WIDTH), array) if is_vector else open_rows(array, choose)
+        return (
+            table_of_part((len(array), ANY_WIDTH), array) if is_vector else open_rows(array, choose)
+        )
     return table_of_part(array.shape, _array_part(array[np.newaxis]))
 
 
 def _array_part(x: Any) -> Any:
     """Arrays on disk or yet to be computed, such as HDF5, Zarr and Dask, stay as they are."""
-    if isinstance(x, (np.ndarray, memoryview)) or (hasattr(x, "detach") and not is_narrow_tensor(x)):
+    if isinstance(x, (np.ndarray, memoryview)) or (
+        hasattr(x, "detach") and not is_narrow_tensor(x)
+    ):
         x = as_array(x, "x")
     if not hasattr(x, "recordmask"):
         return x

@@ -102,9 +102,7 @@ def _items_of(x: Any, choose: Chooser) -> list[Any]:
         way = next((way for way in ("to_pylist", "to_dicts", "to_list") if hasattr(x, way)), None)
         if way is None:
             raise ArgumentError(f"x is a {type(x).__name__} of single values; pass a table")
-        return [
-            _pick(item, choose) if type(item) is dict else item for item in getattr(x, way)()
-        ]
+        return [_pick(item, choose) if type(item) is dict else item for item in getattr(x, way)()]
     array = as_array(x, "x")
     return list(array) if array.dtype.names else readable(array, np.newaxis).ravel().tolist()
 

@@ -32,6 +32,8 @@ Table = tuple[
 # In a shape, a width that is only known once the columns are described.
 ANY_WIDTH = -1
 
+_latest_names: tuple[Any, tuple[Any, ...]] = None, ()
+
 
 def table_of_part(shape: tuple[int, ...], part: Any) -> Table:
     return shape, [part], None, BY_POSITION, None, None
@@ -45,13 +47,26 @@ def open_pandas(frame: Any, choose: Chooser) -> Table:
     """pandas has no public way to its arrays that costs less than 20 µs for each column."""
     manager = frame._mgr
     columns, index = manager.axes
-    positions, names, order, _ = choose(tuple(columns.tolist()))
+    positions, names, order, _ = choose(_names_of(columns))
     parts = [
         values.T if type(values := block.values) is np.ndarray else pandas_part(values)
         for block in manager.blocks
     ]
     shape = len(index), ANY_WIDTH
     return shape, parts, names, order, manager.blknos[positions], manager.blklocs[positions]
+
+
+def _names_of(index: Any) -> tuple[Any, ...]:
+    """Making strings of names that pandas keeps in Arrow takes longer than all the rest."""
+    global _latest_names
+    stored = getattr(index._values, "_pa_array", None)
+    if stored is None:
+        return tuple(index.tolist())
+    known, names = _latest_names
+    if known is None or not stored.equals(known):
+        names = tuple(index.tolist())
+        _latest_names = stored, names
+    return names
 
 
 def pandas_part(values: Any) -> Any:
@@ -80,7 +95,9 @@ def offers_arrow(kind: type) -> bool:
 
 
 def arrow_of(x: Any) -> Arrow:
-    return Arrow(x.__arrow_c_array__() if hasattr(x, "__arrow_c_array__") else x.__arrow_c_stream__())
+    return Arrow(
+        x.__arrow_c_array__() if hasattr(x, "__arrow_c_array__") else x.__arrow_c_stream__()
+    )
 
 
 def open_arrow(x: Any, choose: Chooser) -> Table | None:

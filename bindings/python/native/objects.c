@@ -1,8 +1,11 @@
 /* Arrays of Python objects, which are the only cells that the library can't read itself. */
+#include "arrow.h"
 #include "source.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { ROWS_AHEAD = 16 }; /* objects lie anywhere in memory */
 
 /* As _cells.py numbers them. */
 typedef enum { FAILED = -1, NUMBER, MISSING, VECTOR, TEXT } cell_kind;
@@ -11,11 +14,6 @@ typedef enum { FAILED = -1, NUMBER, MISSING, VECTOR, TEXT } cell_kind;
 typedef struct {
     PyTypeObject *of_kind[TEXT];
 } known_types;
-
-typedef union {
-    double number;
-    const char *text;
-} cell;
 
 static PyObject *object_at(cells column, npy_intp row) {
     PyObject *object = NULL;
@@ -47,6 +45,7 @@ static cell_kind kind_of(PyObject *object, known_types *known) {
 }
 
 static bool refuse(const piece *self, npy_intp row, PyObject *object, const char *wanted) {
+    PyErr_Clear();
     PyObject *name = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__name__");
     if (name != NULL) {
         raise_formatted(FWDPROP_ERROR_ARGUMENT,
@@ -60,28 +59,74 @@ static bool refuse(const piece *self, npy_intp row, PyObject *object, const char
     return false;
 }
 
-static bool read_cell(piece *self, npy_intp row, PyObject *object, cell_kind kind, bool wants_text,
-                      cell *out) {
-    if (kind == TEXT && wants_text) {
-        Py_ssize_t size = 0;
-        out->text = PyUnicode_AsUTF8AndSize(object, &size);
-        if (out->text == NULL || strlen(out->text) != (size_t)size) {
-            PyErr_Clear();
-            return refuse(self, row, object, "text without NUL or surrogates");
+/* Text is copied into Arrow's layout, which costs less than keeping each str alive. */
+typedef struct {
+    struct ArrowArray array;
+    const void *buffers[3];
+    int64_t ends[]; /* of each row's text, after a 0 */
+} text_column;
+
+typedef struct {
+    double *numbers;
+    text_column *text; /* NULL for numbers */
+    bool *is_missing;
+    PyObject *bytearray; /* it has `room` bytes at `bytes` */
+    char *bytes;
+    Py_ssize_t room;
+} column_copy;
+
+static bool append_text(column_copy *copy, npy_intp row, const char *text, Py_ssize_t size) {
+    const int64_t end = copy->text->ends[row + 1] = copy->text->ends[row] + size;
+    if (end > copy->room) {
+        copy->room = 2 * end;
+        if (PyByteArray_Resize(copy->bytearray, copy->room) < 0) {
+            return false;
         }
-        /* Another thread may replace it in the array while the network runs. */
-        return PyList_Append(self->held, object) == 0;
+        copy->bytes = PyByteArray_AsString(copy->bytearray);
+    }
+    if (size > 0) {
+        memcpy(copy->bytes + end - size, text, (size_t)size);
+    }
+    return true;
+}
+
+static bool read_cell(const piece *self, npy_intp row, PyObject *object, cell_kind kind,
+                      column_copy *copy) {
+    if (kind == TEXT && copy->text != NULL) {
+        Py_ssize_t size = 0;
+        const char *text = PyUnicode_AsUTF8AndSize(object, &size);
+        copy->is_missing[row] = false;
+        return text != NULL ? append_text(copy, row, text, size)
+                            : refuse(self, row, object, "text without surrogates");
     }
     const double number = kind == NUMBER ? PyFloat_AsDouble(object) : NAN;
     if (number == -1 && PyErr_Occurred()) {
-        PyErr_Clear();
         return refuse(self, row, object, "numbers that fit float64");
     }
-    if (kind == TEXT || (wants_text && !isnan(number))) {
-        return refuse(self, row, object, wants_text ? "text" : "numbers");
+    if (kind == TEXT || (copy->text != NULL && !isnan(number))) {
+        return refuse(self, row, object, copy->text != NULL ? "text" : "numbers");
     }
-    *out = wants_text ? (cell){.text = NULL} : (cell){.number = number};
+    if (copy->text != NULL) {
+        copy->is_missing[row] = true;
+        return append_text(copy, row, "", 0);
+    }
+    copy->numbers[row] = number;
     return true;
+}
+
+static void keep_schema(struct ArrowSchema *schema) { (void)schema; }
+static void keep_array(struct ArrowArray *array) { (void)array; }
+
+static bool add_copy(piece *self, const column_copy *copy) {
+    if (copy->text == NULL) {
+        return succeeded(fp_table_add_columns(self->table, FWDPROP_FLOAT64, copy->numbers, 1,
+                                              sizeof(double), 0));
+    }
+    const struct ArrowSchema schema = {.format = "U", .release = keep_schema};
+    copy->text->buffers[1] = copy->text->ends;
+    copy->text->buffers[2] = copy->bytes;
+    return succeeded(fp_table_add_arrow(self->table, &schema, &copy->text->array, 0)) &&
+           succeeded(fp_table_set_mask(self->table, copy->is_missing, 1, 0));
 }
 
 static bool add_vectors(piece *self, cells column) {
@@ -94,15 +139,41 @@ static bool add_vectors(piece *self, cells column) {
     return is_added;
 }
 
-static bool add_column(piece *self, cells column, cell *buffer, known_types *known) {
+/* It lasts as long as the piece. */
+static void *allocate(piece *self, size_t size) {
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    return piece_hold(self, bytes) ? PyBytes_AsString(bytes) : NULL;
+}
+
+static bool prepare_text(piece *self, column_copy *copy) {
+    const size_t rows = (size_t)self->rows;
+    copy->text =
+        allocate(self, sizeof(text_column) + (rows + 1) * (sizeof(int64_t) + sizeof(bool)));
+    if (copy->text == NULL) {
+        return false;
+    }
+    *copy->text = (text_column){.array = {.length = self->rows,
+                                          .n_buffers = 3,
+                                          .buffers = copy->text->buffers,
+                                          .release = keep_array}};
+    copy->text->ends[0] = 0;
+    copy->is_missing = (bool *)(copy->text->ends + rows + 1);
+    copy->bytearray = PyByteArray_FromStringAndSize(NULL, 0);
+    return piece_hold(self, copy->bytearray);
+}
+
+static bool add_column(piece *self, cells column, double *numbers, known_types *known) {
     const fp_column_kind wanted = piece_next_kind(self);
-    const bool wants_text = wanted == FWDPROP_COLUMN_TEXT;
+    column_copy copy = {.numbers = numbers};
+    if (wanted == FWDPROP_COLUMN_TEXT && !prepare_text(self, &copy)) {
+        return false;
+    }
     for (npy_intp row = 0; row < self->rows; row++) {
+        __builtin_prefetch(object_at(column, Py_MIN(row + ROWS_AHEAD, self->rows - 1)));
         PyObject *object = Py_NewRef(object_at(column, row));
         const cell_kind kind = kind_of(object, known);
-        const bool is_read = kind != FAILED &&
-                             (kind == VECTOR || wanted == FWDPROP_COLUMN_UNUSED ||
-                              read_cell(self, row, object, kind, wants_text, &buffer[row]));
+        const bool is_read = kind != FAILED && (kind == VECTOR || wanted == FWDPROP_COLUMN_UNUSED ||
+                                                read_cell(self, row, object, kind, &copy));
         Py_DECREF(object);
         if (kind == FAILED && wanted == FWDPROP_COLUMN_UNUSED) {
             PyErr_Clear();
@@ -112,25 +183,17 @@ static bool add_column(piece *self, cells column, cell *buffer, known_types *kno
             return is_read && add_vectors(self, column);
         }
     }
-    return wanted == FWDPROP_COLUMN_UNUSED
-               ? piece_add_unused(self)
-               : succeeded(fp_table_add_columns(self->table,
-                                                wants_text ? FWDPROP_STRING : FWDPROP_FLOAT64,
-                                                buffer, 1, sizeof *buffer, 0));
+    return wanted == FWDPROP_COLUMN_UNUSED ? piece_add_unused(self) : add_copy(self, &copy);
 }
 
 bool piece_add_objects(piece *self, cells objects) {
-    PyObject *bytes =
-        PyBytes_FromStringAndSize(NULL, self->rows * objects.width * (npy_intp)sizeof(cell));
-    if (!piece_hold(self, bytes)) {
-        return false;
-    }
-    cell *buffer = (void *)PyBytes_AsString(bytes);
+    double *numbers = allocate(self, (size_t)(self->rows * objects.width) * sizeof *numbers);
     known_types known = {0};
-    for (npy_intp i = 0; i < objects.width; i++, objects.data += objects.column_stride) {
-        if (!add_column(self, objects, buffer + i * self->rows, &known)) {
+    for (npy_intp i = 0; i < objects.width && numbers != NULL; i++) {
+        if (!add_column(self, objects, numbers + i * self->rows, &known)) {
             return false;
         }
+        objects.data += objects.column_stride;
     }
-    return true;
+    return numbers != NULL;
 }

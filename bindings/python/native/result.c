@@ -86,35 +86,50 @@ npy_intp find_classless(const int64_t *classes, npy_intp count) {
 }
 
 /* Moves of a constant size need no call. Two, which may overlap, cover up to twice that size. */
-static inline void copy_labels(const int64_t *restrict classes, npy_intp count,
+static inline bool copy_labels(const int64_t *restrict classes, npy_intp count,
                                const char *restrict labels, size_t size, size_t move,
                                char *restrict target) {
 #pragma GCC unroll 4
     for (npy_intp i = 0; i < count; i++, target += size) {
+        if (classes[i] < 0) {
+            return false;
+        }
         const char *label = labels + (size_t)classes[i] * size;
         memcpy(target, label, move);
         if (size != move) {
             memcpy(target + size - move, label + size - move, move);
         }
     }
+    return true;
 }
 
-void write_labels(const int64_t *classes, npy_intp count, PyArrayObject *labels, char *target) {
+bool write_labels(const int64_t *classes, npy_intp count, PyArrayObject *labels, char *target) {
     const char *items = PyArray_DATA(labels);
     const size_t size = (size_t)PyArray_ITEMSIZE(labels);
-    if (size == 8) {
-        copy_labels(classes, count, items, 8, 8, target);
-    } else if (size <= 2) {
-        copy_labels(classes, count, items, size, 1, target);
-    } else if (size < 8) {
-        copy_labels(classes, count, items, size, 4, target);
-    } else if (size <= 16) {
-        copy_labels(classes, count, items, size, 8, target);
-    } else if (size <= 32) {
-        copy_labels(classes, count, items, size, 16, target);
-    } else if (size <= 64) {
-        copy_labels(classes, count, items, size, 32, target);
-    } else {
-        copy_labels(classes, count, items, size, size, target);
+    return size == 8    ? copy_labels(classes, count, items, 8, 8, target)
+           : size <= 2  ? copy_labels(classes, count, items, size, 1, target)
+           : size < 8   ? copy_labels(classes, count, items, size, 4, target)
+           : size <= 16 ? copy_labels(classes, count, items, size, 8, target)
+           : size <= 32 ? copy_labels(classes, count, items, size, 16, target)
+           : size <= 64 ? copy_labels(classes, count, items, size, 32, target)
+                        : copy_labels(classes, count, items, size, size, target);
+}
+
+void write_rows(const char *packed, npy_intp first, npy_intp rows, PyArrayObject *out) {
+    const int last = PyArray_NDIM(out) - 1;
+    const npy_intp width = PyArray_DIM(out, last);
+    const npy_intp across = PyArray_STRIDE(out, last);
+    const npy_intp down = PyArray_STRIDE(out, 0);
+    const npy_intp size = PyArray_ITEMSIZE(out);
+    for (npy_intp column = 0; column < width; column++) {
+        char *target = PyArray_BYTES(out) + first * down + column * across;
+        const char *source = packed + column * size;
+        for (npy_intp row = 0; row < rows; row++, target += down, source += width * size) {
+            if (size == sizeof(float)) {
+                memcpy(target, source, sizeof(float));
+            } else {
+                memcpy(target, source, sizeof(double));
+            }
+        }
     }
 }

@@ -24,7 +24,10 @@ bool spans_meet(PyArrayObject *a, PyArrayObject *b);
 /* The index of the first class that is negative, or `count`. */
 npy_intp find_classless(const int64_t *classes, npy_intp count);
 
-/* Copies each class's item of `labels` to `target`. Neither function needs the GIL. */
-void write_labels(const int64_t *classes, npy_intp count, PyArrayObject *labels, char *target);
+/* Copies each class's item of `labels` to `target`. False if a class is negative. */
+bool write_labels(const int64_t *classes, npy_intp count, PyArrayObject *labels, char *target);
+
+/* Copies packed rows to those of `out` from `first` on. None of these three needs the GIL. */
+void write_rows(const char *packed, npy_intp first, npy_intp rows, PyArrayObject *out);
 
 #endif

@@ -5,7 +5,7 @@
 /* For each thread: some tens of milliseconds. */
 #define SLICE_WORK ((npy_intp)1 << 31)
 /* Results that are read again should still be in the cache. For each thread. */
-#define SLICE_RESULTS ((npy_intp)1 << 15)
+#define BATCH_RESULTS ((npy_intp)1 << 15)
 /* Enough rows to repay reading large weights, and a whole number of any engine's tiles. */
 #define ROW_GRAIN ((npy_intp)192)
 
@@ -13,9 +13,10 @@ typedef struct {
     task work;
     piece part;
     PyObject *result;
-    npy_intp width; /* of the result */
-    npy_intp slice_rows;
-    PyArrayObject *buffer; /* NULL, or for a slice that the library can't write to the result */
+    npy_intp width;        /* of the result */
+    npy_intp slice_rows;   /* between looks at signals */
+    npy_intp batch_rows;   /* in one call of the library */
+    PyArrayObject *buffer; /* NULL, or for a batch that the library can't write to the result */
     float **stages;
 } running;
 
@@ -36,7 +37,8 @@ static bool prepare_trace(running *self, const source *from) {
     self->stages = (float **)PyMem_Calloc(2 * steps, sizeof *self->stages);
     self->result = self->stages != NULL ? PyList_New((Py_ssize_t)(2 * steps)) : PyErr_NoMemory();
     for (size_t i = 0; i < 2 * steps && self->stages != NULL && self->result != NULL; i++) {
-        const result_shape dims = shape_of(from, (npy_intp)fp_network_step_width(net, i % steps), true);
+        const result_shape dims =
+            shape_of(from, (npy_intp)fp_network_step_width(net, i % steps), true);
         PyObject *array = new_array(float32_dtype, dims.ndim, dims.dims);
         if (array == NULL || PyList_SetItem(self->result, (Py_ssize_t)i, array) < 0) {
             return false;
@@ -46,26 +48,24 @@ static bool prepare_trace(running *self, const source *from) {
     return self->result != NULL;
 }
 
-/* Equal slices, so that no short one is left over. */
-static npy_intp count_slice_rows(const running *self, npy_intp rows, bool is_read_again) {
-    const network_object *network = self->work.network;
-    if (rows <= Py_MAX(network->quick_rows, ROW_GRAIN)) {
+/* The size of equal parts of about `most` rows for each thread, so that none is short. */
+static npy_intp part_size(const network_object *network, npy_intp rows, npy_intp most) {
+    if (rows <= Py_MAX(most, ROW_GRAIN)) {
         return rows;
     }
-    const npy_intp most = Py_MIN(SLICE_WORK / network->row_work,
-                                 is_read_again ? SLICE_RESULTS / self->width : rows);
     const npy_intp limit =
         Py_MAX(most, ROW_GRAIN) * (npy_intp)fp_network_threads(network->net, (size_t)rows);
-    const npy_intp slices = (rows - 1) / limit + 1;
-    return Py_MIN(((rows - 1) / slices / ROW_GRAIN + 1) * ROW_GRAIN, rows);
+    const npy_intp parts = (rows - 1) / limit + 1;
+    return Py_MIN(((rows - 1) / parts / ROW_GRAIN + 1) * ROW_GRAIN, rows);
 }
 
 static bool prepare(running *self, const source *from) {
     const task work = self->work;
     const bool of_classes = work.kind == TASK_CLASSIFY;
     self->width = of_classes ? work.network->prediction_width : work.network->output_width;
+    self->slice_rows = self->batch_rows =
+        part_size(work.network, from->rows, SLICE_WORK / work.network->row_work);
     if (work.kind == TASK_TRACE) {
-        self->slice_rows = count_slice_rows(self, from->rows, false);
         return prepare_trace(self, from);
     }
     const result_shape dims = shape_of(from, self->width, !of_classes || self->width > 1);
@@ -81,16 +81,18 @@ static bool prepare(running *self, const source *from) {
                                    dims.ndim, dims.dims);
     const bool is_buffered =
         work.labels != NULL || (from->out != NULL && !PyArray_IS_C_CONTIGUOUS(from->out));
-    self->slice_rows = count_slice_rows(self, from->rows, of_classes || is_buffered);
+    if (of_classes || is_buffered) {
+        self->batch_rows = part_size(work.network, self->slice_rows, BATCH_RESULTS / self->width);
+    }
     if (is_buffered && self->result != NULL) {
         self->buffer =
-            (PyArrayObject *)new_array(written, 2, (npy_intp[]){self->slice_rows, self->width});
+            (PyArrayObject *)new_array(written, 2, (npy_intp[]){self->batch_rows, self->width});
     }
     return self->result != NULL && (!is_buffered || self->buffer != NULL);
 }
 
 /* Needs no GIL. Sets `*classless` to the first of these rows that has no class, if there is one. */
-static fp_status run_slice(const running *self, npy_intp first, npy_intp rows,
+static fp_status run_batch(const running *self, npy_intp first, npy_intp rows,
                            npy_intp *classless) {
     const fp_network *net = self->work.network->net;
     const fp_table *table = self->part.table;
@@ -108,52 +110,50 @@ static fp_status run_slice(const running *self, npy_intp first, npy_intp rows,
     char *target = PyArray_BYTES(result) + row * self->width * PyArray_ITEMSIZE(result);
     void *written = self->buffer != NULL ? PyArray_DATA(self->buffer) : target;
     if (self->work.kind == TASK_FORWARD) {
-        const fp_type type = PyArray_TYPE(result) == NPY_FLOAT64 ? FWDPROP_FLOAT64 : FWDPROP_FLOAT32;
-        return fp_table_forward(net, NULL, table, (size_t)first, (size_t)rows, type, written, NULL);
+        const fp_type type =
+            PyArray_TYPE(result) == NPY_FLOAT64 ? FWDPROP_FLOAT64 : FWDPROP_FLOAT32;
+        const fp_status status =
+            fp_table_forward(net, NULL, table, (size_t)first, (size_t)rows, type, written, NULL);
+        if (status == FWDPROP_OK && self->buffer != NULL) {
+            write_rows(written, row, rows, result);
+        }
+        return status;
     }
     const fp_status status = fp_table_forward(net, NULL, table, (size_t)first, (size_t)rows,
                                               FWDPROP_FLOAT32, NULL, written);
-    if (status != FWDPROP_OK) {
-        return status;
+    const npy_intp count = rows * self->width;
+    PyArrayObject *labels = self->work.labels;
+    if (status == FWDPROP_OK && (labels == NULL || !write_labels(written, count, labels, target))) {
+        const npy_intp index = find_classless(written, count);
+        *classless = index < count ? row + index / self->width : -1;
     }
-    const npy_intp index = find_classless(written, rows * self->width);
-    if (index < rows * self->width) {
-        *classless = row + index / self->width;
-    } else if (self->work.labels != NULL) {
-        write_labels(written, rows * self->width, self->work.labels, target);
-    }
-    return FWDPROP_OK;
+    return status;
 }
 
-static bool copy_to_out(const running *self, npy_intp row, npy_intp rows) {
-    PyObject *from = PySequence_GetSlice((PyObject *)self->buffer, 0, rows);
-    const bool is_one_row = PyArray_NDIM((PyArrayObject *)self->result) == 1;
-    const bool is_copied =
-        from != NULL &&
-        PySequence_SetSlice(self->result, row, is_one_row ? self->width : row + rows, from) == 0;
-    Py_XDECREF(from);
-    return is_copied;
+static bool run_slice(const running *self, npy_intp first, npy_intp end) {
+    const bool is_long = end - first > self->work.network->quick_rows;
+    PyThreadState *thread = is_long ? PyEval_SaveThread() : NULL;
+    fp_status status = FWDPROP_OK;
+    npy_intp classless = -1;
+    for (; first < end && status == FWDPROP_OK && classless < 0; first += self->batch_rows) {
+        status = run_batch(self, first, Py_MIN(self->batch_rows, end - first), &classless);
+    }
+    if (is_long) {
+        PyEval_RestoreThread(thread);
+    }
+    if (classless >= 0) {
+        raise_formatted(FWDPROP_ERROR_ARGUMENT,
+                        "row %zd has no class, as its output is NaN; look for a missing or "
+                        "infinite value in its input",
+                        classless);
+        return false;
+    }
+    return succeeded(status) && ((!is_long && self->part.first == 0) || PyErr_CheckSignals() == 0);
 }
 
 static bool run_piece(const running *self) {
     for (npy_intp first = 0; first < self->part.rows; first += self->slice_rows) {
-        const npy_intp rows = Py_MIN(self->slice_rows, self->part.rows - first);
-        npy_intp classless = -1;
-        PyThreadState *thread = rows > self->work.network->quick_rows ? PyEval_SaveThread() : NULL;
-        const fp_status status = run_slice(self, first, rows, &classless);
-        if (thread != NULL) {
-            PyEval_RestoreThread(thread);
-        }
-        if (classless >= 0) {
-            raise_formatted(FWDPROP_ERROR_ARGUMENT,
-                            "row %zd has no class, as its output is NaN; look for a missing or "
-                            "infinite value in its input",
-                            classless);
-        }
-        const bool is_copied = self->buffer != NULL && self->work.kind == TASK_FORWARD;
-        if (classless >= 0 || !succeeded(status) ||
-            (is_copied && !copy_to_out(self, self->part.first + first, rows)) ||
-            ((thread != NULL || self->part.first > 0) && PyErr_CheckSignals() < 0)) {
+        if (!run_slice(self, first, Py_MIN(first + self->slice_rows, self->part.rows))) {
             return false;
         }
     }
