@@ -121,7 +121,9 @@ FPI_COLD static void blank_row(const fpi_call *call, size_t row) {
     const size_t width = program->output.width;
     for (size_t i = 0; i < width; i++) {
         if (call->y.data != NULL) {
-            call->y.data[(ptrdiff_t)row * call->y.row_stride + (ptrdiff_t)i * call->y.column_stride] = NAN;
+            call->y
+                .data[(ptrdiff_t)row * call->y.row_stride + (ptrdiff_t)i * call->y.column_stride] =
+                NAN;
         } else if (call->table != NULL && call->table->y != NULL) {
             call->table->y[row * width + i] = NAN;
         }
@@ -166,12 +168,22 @@ static void run_matrix_tile(const fpi_call *call, fpi_tile *tile, size_t row, si
     tile->kernels->run(program, tile);
 }
 
-static void run_table_tile(const job *work, fpi_tile *tile, size_t row) {
+/* A table that is a float32 matrix also comes as `x`, and is then only needed for messages. */
+static bool reads_table(const fpi_call *call) {
+    return call->table != NULL && call->x.data == NULL;
+}
+
+static void run_table_tile(const job *work, fpi_tile *tile, size_t row, size_t later_rows) {
     const fpi_program *program = work->call->policy->program;
     fpi_table_tile from = *work->call->table;
     from.first_row += row;
     from.y = from.y != NULL ? from.y + row * program->output.width : NULL;
     from.doubles = work->doubles_start > 0 ? (double *)(tile->scratch + work->doubles_start) : NULL;
+    const fpi_block *block = from.table->blocks.items;
+    if (later_rows > 0 && fpi_block_is_packed(block)) {
+        tile->upcoming = block->data + (ptrdiff_t)(from.first_row + tile->rows) * block->row_stride;
+        tile->upcoming_bytes = fpi_min(tile->rows, later_rows) * (size_t)block->row_stride;
+    }
     tile->kernels->run_table(program, tile, &from);
 }
 
@@ -179,7 +191,8 @@ static void run_rows(job *work, size_t first, size_t end, float *scratch) {
     const fpi_call *call = work->call;
     const fpi_schedule *schedule = &work->schedule;
     const ptrdiff_t stride = call->x.row_stride;
-    const bool suits_sgemm = stride >= (ptrdiff_t)call->policy->program->input.width && stride <= INT_MAX;
+    const bool suits_sgemm =
+        stride >= (ptrdiff_t)call->policy->program->input.width && stride <= INT_MAX;
     tile_context context;
     context.work = work;
     const fpi_tile_hooks hooks = {.share = schedule->shares_columns ? share_columns : NULL,
@@ -204,8 +217,8 @@ static void run_rows(job *work, size_t first, size_t end, float *scratch) {
         if (call->classes.data != NULL) {
             tile.classes.data = (char *)call->classes.data + row * class_bytes(call);
         }
-        if (call->table != NULL) {
-            run_table_tile(work, &tile, row);
+        if (reads_table(call)) {
+            run_table_tile(work, &tile, row, end - row - tile.rows);
         } else {
             run_matrix_tile(call, &tile, row, end - row - tile.rows,
                             end - first > PREFETCHING_TILES * tile.rows);
@@ -283,8 +296,8 @@ fp_status fpi_run(const fpi_call *call, fpi_failure *failure) {
     fpi_float_modes_enter(&modes);
     const bool real_time = call->workspace != NULL;
     const fpi_schedule schedule =
-        call->table != NULL ? fpi_schedule_table(call->policy, call->table, call->rows, real_time)
-                            : fpi_schedule_call(call->policy, call->rows, real_time);
+        reads_table(call) ? fpi_schedule_table(call->policy, call->table, call->rows, real_time)
+                          : fpi_schedule_call(call->policy, call->rows, real_time);
     const fp_status status = fpi_run_as(call, schedule, failure);
     fpi_float_modes_leave(&modes);
     return status;

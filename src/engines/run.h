@@ -22,11 +22,11 @@ typedef struct {
     float *workspace; /* policy->workspace_floats, or NULL */
     float *const *z;  /* a trace's, as fp_forward_trace takes them */
     float *const *a;
-    const fpi_table_tile *table; /* NULL, or all the rows, in place of x */
+    const fpi_table_tile *table; /* NULL, or all the rows; read unless x has data */
 } fpi_call;
 
-/* These fail for lack of memory, and then before they write anything. Or they set `*failure` to that
- * of the first row that has one and give FWDPROP_ERROR_ARGUMENT, without a message. But with a
+/* These fail for lack of memory, and then before they write anything. Or they set `*failure` to
+ * that of the first row that has one and give FWDPROP_ERROR_ARGUMENT, without a message. But with a
  * workspace, a row that a step refuses only gets NaN and the class -1.
  *
  * The second is for measuring other schedules, and needs the modes of platform/float_modes.h. */

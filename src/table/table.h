@@ -53,19 +53,27 @@ struct fp_table {
     size_t rows;
     size_t width;
     size_t first_row_number;
-    size_t across_rows;  /* its columns in blocks that lie by row */
-    bool has_digits;     /* some column is of another type than float32 and float16 */
-    fpi_blocks blocks;   /* side by side */
+    size_t across_rows; /* its columns in blocks that lie by row */
+    bool has_digits;    /* some column is of another type than float32 and float16 */
+    fpi_blocks blocks;  /* side by side */
     fpi_blocks inner;
 };
 
 /* 0 if it is no type. */
 static inline size_t fpi_type_size(fp_type type) {
-    static const unsigned char SIZES[] = {
-        [FWDPROP_FLOAT32] = 4, [FWDPROP_FLOAT64] = 8, [FWDPROP_FLOAT16] = 2, [FWDPROP_BOOL] = 1,
-        [FWDPROP_INT8] = 1, [FWDPROP_INT16] = 2, [FWDPROP_INT32] = 4, [FWDPROP_INT64] = 8,
-        [FWDPROP_UINT8] = 1, [FWDPROP_UINT16] = 2, [FWDPROP_UINT32] = 4, [FWDPROP_UINT64] = 8,
-        [FWDPROP_STRING] = sizeof(const char *)};
+    static const unsigned char SIZES[] = {[FWDPROP_FLOAT32] = 4,
+                                          [FWDPROP_FLOAT64] = 8,
+                                          [FWDPROP_FLOAT16] = 2,
+                                          [FWDPROP_BOOL] = 1,
+                                          [FWDPROP_INT8] = 1,
+                                          [FWDPROP_INT16] = 2,
+                                          [FWDPROP_INT32] = 4,
+                                          [FWDPROP_INT64] = 8,
+                                          [FWDPROP_UINT8] = 1,
+                                          [FWDPROP_UINT16] = 2,
+                                          [FWDPROP_UINT32] = 4,
+                                          [FWDPROP_UINT64] = 8,
+                                          [FWDPROP_STRING] = sizeof(const char *)};
     return (size_t)type < sizeof SIZES ? SIZES[type] : 0;
 }
 
@@ -78,10 +86,23 @@ static inline bool fpi_block_is_plain(const fpi_block *block) {
     return block->form == FPI_FORM_TYPED && block->type != FWDPROP_STRING && block->inner == 0;
 }
 
+/* Whether it is plain numbers with none marked missing. */
+static inline bool fpi_block_is_bare(const fpi_block *block) {
+    return fpi_block_is_plain(block) && block->mask == NULL && block->validity == NULL;
+}
+
+/* Whether it is bare and row-major, without gaps. */
+static inline bool fpi_block_is_packed(const fpi_block *block) {
+    const ptrdiff_t size = (ptrdiff_t)fpi_type_size(block->type);
+    return fpi_block_is_bare(block) && block->column_stride == size &&
+           block->row_stride == (ptrdiff_t)block->width * size;
+}
+
 /* Whether it is better read along its rows than down its columns. */
 static inline bool fpi_block_lies_by_row(const fpi_block *block) {
     enum { SHORTEST_RUN = 8 };
-    return block->width >= SHORTEST_RUN && imaxabs(block->column_stride) < imaxabs(block->row_stride);
+    return block->width >= SHORTEST_RUN &&
+           imaxabs(block->column_stride) < imaxabs(block->row_stride);
 }
 
 static inline const fpi_block *fpi_table_inner(const fp_table *table, const fpi_block *block) {

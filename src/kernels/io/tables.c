@@ -223,27 +223,40 @@ static void load_block(const loader *self, const fpi_block *block) {
     }
 }
 
-static bool is_float32_matrix(const fpi_table_tile *from) {
-    const fpi_block *block = from->table->blocks.items;
-    const uintptr_t places =
-        (uintptr_t)block->data | (uintptr_t)block->row_stride | (uintptr_t)block->column_stride;
-    return from->table->blocks.count == 1 && fpi_block_is_plain(block) &&
-           block->type == FWDPROP_FLOAT32 && block->mask == NULL && block->validity == NULL &&
-           from->model->is_text == NULL && places % sizeof(float) == 0;
+/* Rows of numbers that follow each other are converted in one sweep, and then loaded as float32
+ * input is. That spares a strided read, or a short run, for each line of the tile. */
+static bool load_packed_rows(const loader *self, const fpi_place *place, const fpi_block *block) {
+    enum { FLOATS = 4096, ROW_UNIT = 2 * LANES };
+    const fpi_tile *tile = self->tile;
+    const ptrdiff_t size = (ptrdiff_t)fpi_type_size(block->type);
+    if (self->to.floats == NULL || tile->rows < ROW_UNIT || block->width < 2 ||
+        block->width > FLOATS / ROW_UNIT || block->width != place->width ||
+        !fpi_block_is_packed(block) || self->from->model->is_text != NULL) {
+        return false;
+    }
+    const size_t step = FLOATS / block->width / ROW_UNIT * ROW_UNIT;
+    const char *source = block->data + (ptrdiff_t)self->from->first_row * block->row_stride;
+    float floats[FLOATS];
+    double numbers[RUN];
+    fpi_tile part = *tile;
+    for (size_t row = 0; row < tile->rows; row += step) {
+        part.rows = fpi_min(step, tile->rows - row);
+        for (size_t i = 0; i < part.rows * block->width; i += RUN) {
+            const size_t count = fpi_min(RUN, part.rows * block->width - i);
+            fpi_convert_numbers(block->type, source, size, count, numbers);
+            scatter(&(destination){.floats = floats}, i, 1, numbers, count);
+            source += (ptrdiff_t)count * size;
+        }
+        part.scratch = tile->scratch + row * self->to.row_step;
+        const fpi_matrix matrix = fpi_row_major(floats, block->width);
+        fpi_load(&part, place, &matrix);
+    }
+    return true;
 }
 
 void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_table_tile *from,
                     double *doubles) {
     const fpi_blocks *blocks = &from->table->blocks;
-    if (is_float32_matrix(from)) {
-        const fpi_block *block = blocks->items;
-        const ptrdiff_t size = sizeof(float);
-        fpi_load(
-            tile, place,
-            &(fpi_matrix){(float *)(block->data + (ptrdiff_t)from->first_row * block->row_stride),
-                          block->row_stride / size, block->column_stride / size});
-        return;
-    }
     const fpi_lines lines = fpi_tile_lines(tile, place);
     loader self = {.tile = tile,
                    .from = from,
@@ -251,6 +264,9 @@ void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_tabl
                           .doubles = doubles != NULL ? double_lines(tile, place, doubles) : NULL,
                           .row_step = row_step(tile, place),
                           .column_step = column_step(tile)}};
+    if (load_packed_rows(&self, place, blocks->items)) {
+        return;
+    }
     for (size_t i = 0; i < blocks->count; i++) {
         if (tile->rows > 1 && i + COLUMNS_AHEAD < blocks->count) {
             prefetch_column(&self, &blocks->items[i + COLUMNS_AHEAD], 0);
