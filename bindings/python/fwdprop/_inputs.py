@@ -97,9 +97,8 @@ def _open_mapping(x: Mapping[Any, Any], choose: Chooser) -> Table:
     for name, column in zip(choice.names, columns, strict=True):
         if is_cell(column) or len(column) != len(columns[0]):
             held = "a single value" if is_cell(column) else f"{len(column)} rows"
-            raise ArgumentError(
-                f"column {name!r} of x has {held}, but {choice.names[0]!r} has {len(columns[0])} rows"
-            )
+            first = f"{choice.names[0]!r} has {len(columns[0])} rows"
+            raise ArgumentError(f"column {name!r} of x has {held}, but {first}")
     return table_of_columns((len(columns[0]), ANY_WIDTH), list(map(_column_part, columns)), choice)
 
 

@@ -10,7 +10,9 @@
 
 /* One 1-D row gives one 1-D row. */
 static bool set_shape(source *from, int ndim, const npy_intp *dims) {
-    const npy_intp width = ndim == 1 ? dims[0] : ndim > 1 ? PyArray_MultiplyList(dims + 1, ndim - 1) : 0;
+    const npy_intp width = ndim == 1  ? dims[0]
+                           : ndim > 1 ? PyArray_MultiplyList(dims + 1, ndim - 1)
+                                      : 0;
     const bool is_empty_list = ndim == 1 && width == 0;
     if (width != from->owner->input_width && width != ANY_WIDTH && !is_empty_list) {
         return refuse_shape(from->owner, PyArray_IntTupleFromIntp(ndim, dims));
@@ -37,15 +39,16 @@ static bool set_table(source *from, PyObject *table) {
     PyObject *parts = Py_None;
     PyObject *columns = Py_None;
     int order = 0;
-    if (!PyArg_ParseTuple(table, "OO!OiOO", &sizes, &PyList_Type, &from->parts, &from->names, &order,
-                          &parts, &columns)) {
+    if (!PyArg_ParseTuple(table, "OO!OiOO", &sizes, &PyList_Type, &from->parts, &from->names,
+                          &order, &parts, &columns)) {
         return false;
     }
     from->names = from->names == Py_None ? NULL : from->names;
     from->order = (entry_order)order;
     from->entries = parts == Py_None ? PyList_Size(from->parts) : -1;
-    if (parts != Py_None && ((from->picked_parts = indices_of(parts, &from->entries)) == NULL ||
-                             (from->picked_columns = indices_of(columns, &from->entries)) == NULL)) {
+    if (parts != Py_None &&
+        ((from->picked_parts = indices_of(parts, &from->entries)) == NULL ||
+         (from->picked_columns = indices_of(columns, &from->entries)) == NULL)) {
         return false;
     }
     npy_intp dims[NPY_MAXDIMS];
@@ -74,6 +77,49 @@ static bool is_plain(PyObject *x, int depth) {
     return true;
 }
 
+/* The rows of a small, contiguous array of this type and width, and else 0. */
+static inline npy_intp quick_row_count(const network_object *self, PyObject *object,
+                                       const PyArray_Descr *dtype, npy_intp width) {
+    PyArrayObject *x = (PyArrayObject *)object;
+    if (!PyArray_CheckExact(object) || PyArray_DESCR(x) != dtype ||
+        !PyArray_CHKFLAGS(x, NPY_ARRAY_CARRAY_RO)) {
+        return 0;
+    }
+    const int ndim = PyArray_NDIM(x);
+    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != width) {
+        return 0;
+    }
+    const npy_intp rows = ndim == 2 ? PyArray_DIM(x, 0) : 1;
+    return rows <= self->quick_rows ? rows : 0;
+}
+
+/* What `run` does, without the generality that would cost as much as a small network. */
+static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim,
+                                    npy_intp rows) {
+    const npy_intp dims[] = {rows, self->output_width};
+    PyObject *y = new_array(float32_dtype, ndim, dims + 2 - ndim);
+    if (y == NULL) {
+        return NULL;
+    }
+    const fp_status status =
+        fp_forward(self->net, x, (size_t)rows, PyArray_DATA((PyArrayObject *)y));
+    if (status != FWDPROP_OK) {
+        Py_DECREF(y);
+        return raise_last_error(status);
+    }
+    return y;
+}
+
+/* A float64 row is what simulators and lists give, and a table would double the time of its call.
+ */
+static PyObject *run_rounded(const network_object *self, PyArrayObject *x, npy_intp rows) {
+    _Alignas(64) float floats[STACK_FLOATS];
+    for (npy_intp i = 0; i < rows * self->input_width; i++) {
+        floats[i] = (float)((const double *)PyArray_DATA(x))[i];
+    }
+    return run_quickly(self, floats, PyArray_NDIM(x), rows);
+}
+
 static PyObject *run_beside(task work, source *from, PyObject *v) {
     PyObject *dims =
         Py_BuildValue("nn", from->rows, work.network->input_width - from->owner->input_width);
@@ -94,6 +140,15 @@ static PyObject *run(task work, network_object *owner, PyObject *x, PyObject *ou
         return NULL;
     }
     PyArrayObject *array = (PyArrayObject *)input;
+    if (work.kind == TASK_FORWARD && work.network == owner && owner->rounds_input &&
+        out == Py_None && v == Py_None) {
+        const npy_intp rows = quick_row_count(owner, input, float64_dtype, owner->input_width);
+        if (rows > 0 && rows * owner->input_width <= STACK_FLOATS) {
+            PyObject *y = run_rounded(owner, array, rows);
+            Py_DECREF(input);
+            return y;
+        }
+    }
     PyObject *table = NULL;
     bool is_open = false;
     if (is_readable_array(input, false) && !PyArray_ISOBJECT(array)) {
@@ -131,37 +186,6 @@ static bool parse_usual_call(PyObject *args, PyObject *keywords, PyObject **x, P
     return true;
 }
 
-/* The rows of a small, contiguous float32 array of this width, and else 0. */
-static inline npy_intp quick_row_count(const network_object *self, PyObject *object, npy_intp width) {
-    PyArrayObject *x = (PyArrayObject *)object;
-    if (!PyArray_CheckExact(object) || PyArray_DESCR(x) != float32_dtype ||
-        !PyArray_CHKFLAGS(x, NPY_ARRAY_CARRAY_RO)) {
-        return 0;
-    }
-    const int ndim = PyArray_NDIM(x);
-    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != width) {
-        return 0;
-    }
-    const npy_intp rows = ndim == 2 ? PyArray_DIM(x, 0) : 1;
-    return rows <= self->quick_rows ? rows : 0;
-}
-
-/* What `run` does, without the generality that would cost as much as a small network. */
-static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim, npy_intp rows) {
-    const npy_intp dims[] = {rows, self->output_width};
-    PyObject *y = new_array(float32_dtype, ndim, dims + 2 - ndim);
-    if (y == NULL) {
-        return NULL;
-    }
-    const fp_status status =
-        fp_forward(self->net, x, (size_t)rows, PyArray_DATA((PyArrayObject *)y));
-    if (status != FWDPROP_OK) {
-        Py_DECREF(y);
-        return raise_last_error(status);
-    }
-    return y;
-}
-
 PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"x", "out", NULL};
     PyObject *x = NULL;
@@ -172,19 +196,20 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
             return NULL;
         }
     }
-    const npy_intp rows = quick_row_count(self, x, self->input_width);
+    const npy_intp rows = quick_row_count(self, x, float32_dtype, self->input_width);
     PyArrayObject *input = (PyArrayObject *)x;
     if (rows > 0 && out == Py_None) {
         return run_quickly(self, PyArray_DATA(input), PyArray_NDIM(input), rows);
     }
     PyArrayObject *y = (PyArrayObject *)out;
-    if (rows > 0 && quick_row_count(self, out, self->output_width) == rows &&
+    if (rows > 0 && quick_row_count(self, out, float32_dtype, self->output_width) == rows &&
         PyArray_NDIM(y) == PyArray_NDIM(input) && PyArray_ISWRITEABLE(y)) {
         return succeeded(fp_forward(self->net, PyArray_DATA(input), (size_t)rows, PyArray_DATA(y)))
                    ? Py_NewRef(out)
                    : NULL;
     }
-    return network_is_ready(self) ? run((task){TASK_FORWARD, self, NULL}, self, x, out, Py_None) : NULL;
+    return network_is_ready(self) ? run((task){TASK_FORWARD, self, NULL}, self, x, out, Py_None)
+                                  : NULL;
 }
 
 static bool fits_classes(const network_object *self, PyObject *object) {
@@ -211,7 +236,8 @@ PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize
 }
 
 PyObject *network_trace(network_object *self, PyObject *x) {
-    return network_is_ready(self) ? run((task){TASK_TRACE, self, NULL}, self, x, Py_None, Py_None) : NULL;
+    return network_is_ready(self) ? run((task){TASK_TRACE, self, NULL}, self, x, Py_None, Py_None)
+                                  : NULL;
 }
 
 PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -223,11 +249,11 @@ PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t
     PyArrayObject *v = (PyArrayObject *)args[2];
     const npy_intp left = self->input_width;
     const npy_intp right = other->input_width - left;
-    const npy_intp rows = quick_row_count(other, args[1], left);
+    const npy_intp rows = quick_row_count(other, args[1], float32_dtype, left);
     if (rows > 0 && right == 0 && args[2] == Py_None) {
         return run_quickly(other, PyArray_DATA(x), PyArray_NDIM(x), rows);
     }
-    if (rows > 0 && quick_row_count(other, args[2], right) == rows &&
+    if (rows > 0 && quick_row_count(other, args[2], float32_dtype, right) == rows &&
         rows * (left + right) <= STACK_FLOATS) {
         _Alignas(64) float both[STACK_FLOATS];
         for (npy_intp r = 0; r < rows; r++) {

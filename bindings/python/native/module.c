@@ -6,6 +6,7 @@ PyTypeObject *builder_type;
 PyTypeObject *arrow_type;
 PyTypeObject *network_type;
 PyArray_Descr *float32_dtype;
+PyArray_Descr *float64_dtype;
 PyArray_Descr *int64_dtype;
 PyObject *out_keyword;
 PyObject *table_of_name;
@@ -66,6 +67,7 @@ static PyTypeObject *add_type(PyObject *module, PyType_Spec *spec) {
 
 static bool fill_module(PyObject *module) {
     float32_dtype = PyArray_DescrFromType(NPY_FLOAT32);
+    float64_dtype = PyArray_DescrFromType(NPY_FLOAT64);
     int64_dtype = PyArray_DescrFromType(NPY_INT64);
     out_keyword = PyUnicode_InternFromString("out");
     table_of_name = out_keyword == NULL ? NULL : PyUnicode_InternFromString("_table_of");
@@ -82,8 +84,7 @@ static bool fill_module(PyObject *module) {
     builder_type = add_type(module, &builder_spec);
     arrow_type = builder_type == NULL ? NULL : add_type(module, &arrow_spec);
     network_type = arrow_type == NULL ? NULL : add_type(module, &network_spec);
-    return network_type != NULL &&
-           PyModule_AddStringConstant(module, "version", fp_version()) == 0;
+    return network_type != NULL && PyModule_AddStringConstant(module, "version", fp_version()) == 0;
 }
 
 PyMODINIT_FUNC PyInit__native(void); /* NOLINT(bugprone-reserved-identifier) */

@@ -42,6 +42,7 @@ typedef struct {
     npy_intp prediction_width;
     npy_intp row_work;   /* about the multiply-adds that one row is worth */
     npy_intp quick_rows; /* a call of up to this many rows keeps the GIL */
+    bool rounds_input;   /* all that reads the input does so in float32 */
 } network_object;
 
 typedef struct {
@@ -56,6 +57,7 @@ extern PyTypeObject *builder_type;
 extern PyTypeObject *arrow_type;
 extern PyTypeObject *network_type;
 extern PyArray_Descr *float32_dtype;
+extern PyArray_Descr *float64_dtype;
 extern PyArray_Descr *int64_dtype;
 /* Interned. */
 extern PyObject *out_keyword;
