@@ -154,6 +154,10 @@ LISTS_OF_ROWS = {
     ),
     "list of records": (NUMPY, lambda c: list(records(c))),
     "list of dicts": (PANDAS, lambda c: pd.DataFrame(c).astype(object).to_dict("records")),
+    "series of dicts": (
+        NUMPY,
+        lambda c: pd.Series([dict(zip(c, row, strict=True)) for row in records(c)]),
+    ),
     "list of arrow batches": (ARROW, lambda c: pa.table(c).to_batches(1)),
 }
 KINDS = TABLES | LISTS_OF_ROWS
@@ -390,6 +394,10 @@ def test_a_masked_row():
 ONES = {"a": [1, 1], "b": [1, 1]}
 REFUSED = {
     "pandas dates": (beside_numbers(pd.DataFrame, pd.to_datetime([0, None])), "'b'.*datetime"),
+    "pandas zoned dates": (
+        beside_numbers(pd.DataFrame, pd.to_datetime([0, 1], utc=True)),
+        "'b'.*Timestamp",
+    ),
     "pandas NaT": (beside_numbers(pd.DataFrame, pd.to_timedelta([None, None])), "'b'.*timedelta"),
     "pandas text": (beside_numbers(pd.DataFrame, ["7", None]), "b.*takes numbers"),
     "pandas text among objects": (beside_numbers(pd.DataFrame, [7, "8"]), "'b'.*str"),

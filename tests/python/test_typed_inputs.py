@@ -70,6 +70,14 @@ def test_text(cities, kind):
         assert_array_equal(cities(frame.iloc[1]), expected[1])
 
 
+@pytest.mark.skipif(not pl, reason="needs Polars")
+def test_a_long_polars_frame_whose_columns_have_other_chunks(cities):
+    city = pl.Series("city", CITIES * 30_000, dtype=pl.Categorical)
+    ages = [pl.Series("age", range(*ends)) for ends in [(0, 7), (7, 300_000)]]
+    frame = pl.DataFrame([pl.concat(ages), pl.concat([city, city])])
+    assert_array_equal(cities(frame), np.c_[[2, 1, -1, 3, -1] * 60_000, range(300_000)])
+
+
 def test_rows_with_text(cities):
     assert cities(["Oslo", 7]).tolist() == cities({"age": 7, "city": "Oslo"}).tolist() == [1, 7]
     rows = [("Zürich", 7), (np.str_("Oslo"), 8)]

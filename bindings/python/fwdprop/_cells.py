@@ -29,9 +29,15 @@ def kind_of(kind: type) -> int:
     raise _refusal(kind.__name__)
 
 
-def readable(part: Any, index: Any) -> NDArray[Any]:
-    """Return part[index], or part(index), as an array that the extension reads."""
-    array = as_array(part(index) if callable(part) else part[index], "x")
+def read(part: Any, index: Any) -> Any:
+    """Return part[index], or part(index), in a form that the extension reads."""
+    rows = part(index) if callable(part) else part[index]
+    # The extension imports this module, so its types are not here to compare with.
+    return rows if type(rows).__name__ == "Arrow" else readable(rows)
+
+
+def readable(value: Any) -> NDArray[Any]:
+    array = as_array(value, "x")
     dtype = array.dtype
     if dtype.kind in "OT":
         dtype = np.dtype(object)
@@ -62,7 +68,7 @@ def stacked(cells: list[Any]) -> NDArray[Any]:
         present = [gap if row is None else row for row in rows]
         has_text = any(row.dtype.kind not in NUMBER_KINDS for row in present)
         matrix = np.array(present, object if has_text else None)
-    return readable(matrix.reshape(len(cells), -1), ...)
+    return readable(matrix.reshape(len(cells), -1))
 
 
 def _vector_of(cell: Any) -> NDArray[Any] | None:
@@ -71,7 +77,7 @@ def _vector_of(cell: Any) -> NDArray[Any] | None:
         return None
     if isinstance(cell, (list, tuple)) and not set(map(type, cell)) <= {float, int, bool}:
         return np.fromiter(cell, object, len(cell))
-    return readable(as_array(cell, "x"), np.newaxis).ravel()
+    return readable(cell).ravel()
 
 
 def spread(v: Any, shape: tuple[int, int]) -> NDArray[Any]:

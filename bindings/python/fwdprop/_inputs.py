@@ -15,7 +15,7 @@ from ._records import choose_keys, is_cell, open_row, open_rows
 from ._tables import (
     ANY_WIDTH,
     Table,
-    arrow_of,
+    arrow_part,
     offers_arrow,
     open_arrow,
     open_pandas,
@@ -71,8 +71,10 @@ def _open_arrow(x: Any, choose: Chooser) -> Table:
 
 
 def _open_series(x: Any, choose: Chooser) -> Table:
-    """One row, unless each cell is a whole row's vector."""
+    """One row, unless each cell is a whole row."""
     if x.dtype.kind == "O" and len(x) > 0 and not is_cell(x.iloc[0]):
+        if isinstance(x.iloc[0], Mapping):
+            return open_rows(x.array, choose)
         ports = dict(choose(()).ports)
         if np.size(x.iloc[0]) == sum(ports.values()) and not all(map(x.index.__contains__, ports)):
             return table_of_part((len(x), ANY_WIDTH), _column_part(x))
@@ -116,7 +118,7 @@ def _column_part(column: Any) -> Any:
         values = column._values
         return values if type(values) is np.ndarray else pandas_part(values)
     if offers_arrow(type(column)):
-        return arrow_of(column)
+        return arrow_part(column)
     return _array_part(column)
 
 

@@ -104,7 +104,7 @@ def _items_of(x: Any, choose: Chooser) -> list[Any]:
             raise ArgumentError(f"x is a {type(x).__name__} of single values; pass a table")
         return [_pick(item, choose) if type(item) is dict else item for item in getattr(x, way)()]
     array = as_array(x, "x")
-    return list(array) if array.dtype.names else readable(array, np.newaxis).ravel().tolist()
+    return list(array) if array.dtype.names else readable(array).ravel().tolist()
 
 
 def _pick(row: dict[str, Any], choose: Chooser) -> list[Any]:

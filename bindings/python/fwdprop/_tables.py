@@ -31,6 +31,7 @@ Table = tuple[
 
 # In a shape, a width that is only known once the columns are described.
 ANY_WIDTH = -1
+_FEW_ROWS = 10_000
 
 _latest_names: tuple[Any, tuple[Any, ...]] = None, ()
 
@@ -79,7 +80,7 @@ def pandas_part(values: Any) -> Any:
         return values.codes, None, _categories_part(values.categories._values)
     if values.dtype.kind in NUMBER_KINDS:
         return lambda rows: values[rows].to_numpy(np.float64, na_value=np.nan)
-    return values
+    return values if values.ndim == 1 else values[0]  # a block of dates, to be refused
 
 
 def _categories_part(values: Any) -> Any:
@@ -100,10 +101,16 @@ def arrow_of(x: Any) -> Arrow:
     )
 
 
+def arrow_part(column: Any) -> Any:
+    if type(getattr(column, "dtype", None)).__name__ == "Categorical":  # Polars recodes these
+        return lambda rows: arrow_of(column[rows].rechunk())
+    return arrow_of(column)
+
+
 def open_arrow(x: Any, choose: Chooser) -> Table | None:
     """Return None for a column of single values, which is one row."""
-    if hasattr(x, "get_columns") and max(x.n_chunks("all"), default=1) > 1 and x.width > 1:
-        # Exported as a whole, a Polars frame would first be copied into equal chunks.
+    if hasattr(x, "get_columns") and len(x) > _FEW_ROWS and x.width > 1:
+        # Exporting a whole Polars frame would copy it into equal chunks, and recode its categories.
         return _open_columns(x.columns, x.get_columns(), len(x), choose)
     arrow = arrow_of(x)
     kind, first_kind, names = arrow.describe()
@@ -116,14 +123,14 @@ def open_arrow(x: Any, choose: Chooser) -> Table | None:
     if hasattr(x, "type") and hasattr(x, "flatten") and x.null_count:
         return _open_columns(names, x.flatten(), len(arrow), choose)
     if len(names) == 1 and first_kind == "+s":
-        return open_arrow(x.field(0) if hasattr(x, "offset") else x[names[0]], choose)
+        return open_arrow(x.flatten()[0] if hasattr(x, "type") else x[names[0]], choose)
     positions, chosen, order, _ = choose(names)
     return shape, [arrow], chosen, order, np.zeros(len(positions), np.intp), positions
 
 
 def _open_columns(names: Any, columns: Any, rows: int, choose: Chooser) -> Table:
     choice = choose(tuple(names))
-    parts = [arrow_of(columns[index]) for index in choice.positions.tolist()]
+    parts = [arrow_part(columns[index]) for index in choice.positions.tolist()]
     return table_of_columns((rows, ANY_WIDTH), parts, choice)
 
 

@@ -140,7 +140,8 @@ static bool add_part(piece *self, PyObject *part, window at);
 // NOLINTBEGIN(misc-no-recursion): a tuple holds no tuple, and what is converted is readable
 
 static bool set_categories(piece *self, PyObject *categories) {
-    piece entries = {.net = self->net, .is_dictionary = true,
+    piece entries = {.net = self->net,
+                     .is_dictionary = true,
                      .rows = PyObject_Length(categories),
                      .first_input = self->first_input + (npy_intp)fp_table_width(self->table) - 1};
     const bool is_set = entries.rows >= 0 &&
@@ -190,7 +191,7 @@ static bool add_part(piece *self, PyObject *part, window at) {
     if (at.count > 0 && PyArray_Check(part)) {
         index = Py_BuildValue("NN", index, slice_of(at.column, at.count));
     }
-    const bool is_added = index != NULL && piece_add_converted(self, "readable", part, index);
+    const bool is_added = index != NULL && piece_add_converted(self, "read", part, index);
     Py_XDECREF(index);
     return is_added;
 }
@@ -253,9 +254,8 @@ static bool check_apart(const source *from, PyObject *part, window at) {
                             ? PyObject_CallMethod(part, "__getitem__", "((ON))", Py_Ellipsis,
                                                   slice_of(at.column, at.count))
                             : Py_NewRef(values);
-    PyObject *result = columns == NULL
-                           ? NULL
-                           : call_cells("refuse_overlap", columns, (PyObject *)from->out);
+    PyObject *result =
+        columns == NULL ? NULL : call_cells("refuse_overlap", columns, (PyObject *)from->out);
     Py_XDECREF(columns);
     Py_XDECREF(result);
     return result != NULL;
@@ -306,7 +306,8 @@ static bool add_entries(piece *self, const source *from) {
                                piece_next_kind(self) == FWDPROP_COLUMN_UNUSED;
         const size_t before = fp_table_width(self->table);
         if (!(is_unused ? piece_add_unused(self) : add_part(self, part, at)) ||
-            (from->order == BY_PORT && !check_port(from, i, fp_table_width(self->table) - before))) {
+            (from->order == BY_PORT &&
+             !check_port(from, i, fp_table_width(self->table) - before))) {
             return source_blame(from, i);
         }
         i += Py_MAX(at.count, 1);
