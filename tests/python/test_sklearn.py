@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import preprocessing as pre
-from sklearn.decomposition import PCA
+from sklearn.decomposition import TruncatedSVD
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -100,7 +100,7 @@ def test_a_scaler_beyond_float32_is_refused(scaler):
 def test_weights_beyond_float32_are_refused():
     model = MLPRegressor(**QUICK).fit(X, THIRDS)
     model.coefs_[1][0, 0] = 1e45
-    with pytest.raises(fwdprop.UnsupportedError, match=r"layer 1 of MLPRegressor.*1e\+45"):
+    with pytest.raises(fwdprop.UnsupportedError, match=r"MLPRegressor: layer 1.*1e\+45"):
         fwdprop.from_sklearn(model)
 
 
@@ -113,7 +113,7 @@ class Shifted(pre.StandardScaler):
     ("model", "cause"),
     [
         (Ridge(), "Ridge"),
-        (make_pipeline(PCA(), MLPRegressor(**QUICK)), "PCA"),
+        (make_pipeline(TruncatedSVD(), MLPRegressor(**QUICK)), "TruncatedSVD.*skl2onnx"),
         (make_pipeline(Shifted(), MLPRegressor(**QUICK)), "Shifted"),
     ],
 )

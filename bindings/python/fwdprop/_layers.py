@@ -38,8 +38,8 @@ class Layer(abc.ABC):
         return None
 
     @abc.abstractmethod
-    def _append_to(self, builder: Builder, width: int) -> int:
-        """Append the layer after `width` columns, and return the new width."""
+    def _append_to(self, builder: Builder) -> None:
+        """Append the layer to the builder's current value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +66,15 @@ class Dense(Layer):
     def _input_width(self) -> int:
         return self._widths(np.shape(self.weights))[0]
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         given = as_reals(self.weights, "the weight matrix")
-        inputs, outputs = self._widths(given.shape)
+        inputs, _ = self._widths(given.shape)
         bias = _optional_row(self.bias, "the bias")
         weights = rounded(given, "the weight matrix", "none")
         # Beside a bias, subnormal weights are a layer that has decayed to a constant.
         if bias is None or not (bias.any() and weights.any()):
             rounded(given, "the weight matrix")
         builder.add_dense(inputs, weights, bias, self.activation, self.transposed, self.sender_bias)
-        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +83,8 @@ class Activation(Layer):
 
     name: str
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         builder.add_activation(self.name)
-        return width
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +101,7 @@ class Elementwise(Layer):
         count = _row(self.values, "values").size
         return None if count == 1 else count
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         values = _row(self.values, "values")
         # A bound that no float32 reaches is as good as infinity.
         if self.operation == "min":
@@ -115,7 +113,6 @@ class Elementwise(Layer):
         builder.add_elementwise(
             self.operation, rounded(values, name, "any" if self.operation == "div" else tiny)
         )
-        return width
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +125,7 @@ class MinMax(Layer):
     def _input_width(self) -> int:
         return _row(self.min, "min").size
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         low, high = _row(self.min, "min"), _row(self.max, "max")
         bounds = rounded(low, "min"), rounded(high, "max", "none")
         builder.add_min_max(*bounds)
@@ -137,7 +134,6 @@ class MinMax(Layer):
                 f"min {low[column]} and max {high[column]} are one number in float32; "
                 "rescale the model"
             )
-        return width
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,11 +148,11 @@ class LayerNorm(Layer):
         rows = {"the scale": self.scale, "the bias": self.bias}
         return next((_row(row, name).size for name, row in rows.items() if row is not None), None)
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         scale, bias = _optional_row(self.scale, "the scale"), _optional_row(self.bias, "the bias")
         epsilon = rounded(_row(self.epsilon, "epsilon"), "epsilon", "any")
+        _, width = builder.current()
         builder.add_layer_norm(width, scale, bias, epsilon.item())
-        return width
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +162,8 @@ class Complement(Layer):
     def _input_width(self) -> int:
         return 1
 
-    def _append_to(self, builder: Builder, width: int) -> int:
+    def _append_to(self, builder: Builder) -> None:
         builder.add_complement()
-        return 2
 
 
 def first_width(layers: Iterable[Layer]) -> int | None:
@@ -188,14 +183,19 @@ def builder_of(
     if width is None:
         raise ArgumentError("no layer fixes the width of the input; pass input_width")
     builder = Builder(width)
+    append_layers(builder, layers, origins)
+    return builder
+
+
+def append_layers(builder: Builder, layers: Sequence[Layer], origins: Sequence[str] = ()) -> None:
+    """Append `layers` to the builder's current value."""
     for index, layer in enumerate(layers):
         try:
-            width = layer._append_to(builder, width)
+            layer._append_to(builder)
             _check_offset(layer, layers[index + 1 : index + 3])
         except Error as error:
             origin = origins[index] if origins else f"layers[{index}] ({type(layer).__name__})"
             raise type(error)(f"{origin}: {error}") from None
-    return builder
 
 
 def _check_offset(layer: Layer, following: Sequence[Layer]) -> None:
