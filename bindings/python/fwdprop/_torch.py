@@ -1,4 +1,4 @@
-"""PyTorch `nn.Sequential` models as networks."""
+"""PyTorch models as networks. An `nn.Sequential` is read module by module, with no exporter."""
 
 from __future__ import annotations
 
@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._constants import rounded
-from ._errors import UnsupportedError
+from ._errors import ArgumentError, UnsupportedError
 from ._layers import Activation, Dense, Elementwise, Layer, LayerNorm, builder_of, first_width
-from ._network import Decision, Engine, Names, Network, Precision, network_of
+from ._network import Decision, Engine, Names, Network, Precision, load, network_of
+from ._torch_export import export
+
+_WAY_OUT = "pass example=, a sample input, to convert it through PyTorch's ONNX exporter"
 
 
 def from_torch(
@@ -19,17 +22,41 @@ def from_torch(
     engine: Engine = "auto",
     threads: int | None = None,
     *,
+    example: Any = None,
+    outputs: Names = None,
     precision: Precision = "float32",
     feature_names: Names = None,
     labels: Iterable[Any] | None = None,
     decision: Decision | None = None,
 ) -> Network:
-    """Convert an `nn.Sequential` of linear layers, activations and normalisations.
+    """Convert a PyTorch module.
 
+    Without `example`, it is an `nn.Sequential` of linear layers, activations and normalisations.
     The network computes what `model` does on (rows, features) input, or on more axes if `model`
     flattens them. Any other module, a subclass, a forward hook, or a Dropout or BatchNorm1d in
-    training mode raises `UnsupportedError` with the module's name. The keywords are `Network`'s.
+    training mode raises `UnsupportedError` with the module's name.
+
+    Args:
+        example: A tensor, or a tuple of them, to call `model` with. The module may then have its
+            own `forward`, and goes through PyTorch's ONNX exporter, which needs onnxscript.
+        outputs: With `example`, which results to compute, by default all. Their names are the keys
+            or fields of what `forward` returns, or "output_0", "output_1" and so on for a tuple.
+        engine, threads, precision, feature_names, labels, decision: As for `Network`.
     """
+    if example is not None:
+        file, every_output = export(model, example)
+        return load(
+            file,
+            every_output if outputs is None else outputs,
+            engine=engine,
+            threads=threads,
+            precision=precision,
+            feature_names=feature_names,
+            labels=labels,
+            decision=decision,
+        )
+    if outputs is not None:
+        raise ArgumentError("outputs is only for a model that is converted with example=")
     parts = list(_parts_of(model, "model"))
     _check_axes(parts)
     layers = [layer for part in parts for layer in part.layers]
@@ -81,7 +108,7 @@ def _check_axes(parts: list[_Part]) -> None:
         if not is_right:
             raise UnsupportedError(
                 f"can't convert {part.origin}: before Flatten, it works along an axis whose place "
-                "in the row is unknown; export the model to ONNX and load that"
+                f"in the row is unknown; {_WAY_OUT}"
             )
 
 
@@ -95,13 +122,13 @@ def _check_plain(module: Any) -> None:
     if kind.__name__ not in known or not kind.__module__.startswith("torch.nn.modules."):
         base = next((base.__name__ for base in kind.__mro__[1:] if base.__name__ in known), None)
         what = f"a subclass of {base}, which may compute anything" if base else "not supported"
-        raise _Refusal(f"it is {what}; export the model to ONNX and load that")
+        raise _Refusal(f"it is {what}; {_WAY_OUT}")
     if "forward" in vars(module):
-        raise _Refusal("its forward method was replaced")
+        raise _Refusal(f"its forward method was replaced; {_WAY_OUT}")
     shared = sys.modules["torch.nn.modules.module"]
     hooks = (module._forward_hooks, module._forward_pre_hooks)
     if any(hooks) or shared._global_forward_hooks or shared._global_forward_pre_hooks:
-        raise _Refusal("it has forward hooks, which may change its result")
+        raise _Refusal(f"it has forward hooks, which may change its result; {_WAY_OUT}")
 
 
 def _require(condition: bool, reason: str) -> None:
