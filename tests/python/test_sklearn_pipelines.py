@@ -1,6 +1,8 @@
 """from_sklearn on data frames, with the preprocessing of real tables."""
 
 import pickle
+import re
+from pathlib import Path
 
 import fwdprop
 import numpy as np
@@ -63,7 +65,7 @@ def fitted(*steps, columns=None, y=TARGET):
 
 def assert_same(model, *frames, tolerance=1e-4):
     net = fwdprop.from_sklearn(model)
-    x = pd.concat(frames or [KNOWN, NEW])[list(net.feature_names)]
+    x = pd.concat(frames or [KNOWN, NEW])[model.feature_names_in_]
     expected = getattr(model, "predict_proba", model.predict)(x).reshape(len(x), -1)
     for each in (net, pickle.loads(pickle.dumps(net)), fwdprop.load(net.to_bytes())):
         y = each(x.iloc[:, ::-1])
@@ -164,6 +166,14 @@ def test_ways_to_select_columns(selection, remainder):
     assert_same(fitted(steps, columns=NUMBERS))
 
 
+def test_dropped_columns_are_needed_only_in_arrays():
+    steps = by_column((pre.StandardScaler(), [2, 1]))
+    model = chain(steps, MLPRegressor(**QUICK))
+    assert assert_same(model.fit(KNOWN, TARGET)).feature_names == ("price", "time")
+    x = KNOWN[NUMBERS].to_numpy()
+    assert_allclose(fwdprop.from_sklearn(model.fit(x, TARGET)).predict(x), model.predict(x), atol=1e-5)
+
+
 def test_names_that_an_earlier_step_made():
     fill = by_column(
         (SimpleImputer(strategy="constant", add_indicator=True), ["plan"]),
@@ -238,7 +248,7 @@ def test_a_column_without_values(keep):
 
 def test_none_is_a_missing_value():
     x = KNOWN[["plan"]].astype(object).where(KNOWN[["plan"]].notna(), None)
-    for imputer in (None, SimpleImputer(missing_values=None, strategy="most_frequent")):
+    for imputer in (pre.FunctionTransformer(), SimpleImputer(missing_values=None, strategy="most_frequent")):
         assert_same(chain(imputer, pre.OneHotEncoder(), MLPRegressor(**QUICK)).fit(x, TARGET), x)
     model = chain(SimpleImputer(strategy="most_frequent"), pre.OneHotEncoder(), MLPRegressor(**QUICK))
     with pytest.raises(fwdprop.UnsupportedError, match="None and NaN"):
@@ -348,3 +358,9 @@ def test_categories_that_are_refused(values, cause):
     model = chain(pre.OneHotEncoder(), MLPRegressor(**QUICK)).fit(pd.DataFrame({"a": values}), [0, 1])
     with pytest.raises(fwdprop.Error, match=f"OneHotEncoder.*{cause}"):
         fwdprop.from_sklearn(model)
+
+
+def test_the_example_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs" / "converting.md").read_text()
+    (example,) = re.findall(r"```python\n(import fwdprop\n.*?)```", page, re.DOTALL)
+    exec(example, {})

@@ -184,6 +184,6 @@ def test_global_hooks_are_refused():
 
 
 def test_the_example_in_the_docs():
-    page = (Path(__file__).parents[3] / "docs" / "python.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "converting.md").read_text()
     (example,) = re.findall(r"```python\n(import torch\n.*?)```", page, re.DOTALL)
     exec(example, {"fwdprop": fwdprop})

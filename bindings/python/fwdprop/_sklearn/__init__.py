@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from .._errors import UnsupportedError
 from .._layers import Complement, Dense, Layer, append_layers
 from .._native import Builder
-from .._network import Decision, Engine, Network, Precision, network_of
+from .._network import Decision, Engine, Names, Network, Precision, network_of
 from .columns import Columns
 from .parts import Part, parts_of
-from .transformers import invert, transform
+from .transformers import branches_of, invert, transform
 from .values import Value
 
 
@@ -38,10 +40,7 @@ def from_sklearn(
         mlp.check_fitted()
         layers, decision = _layers_of(mlp.step)
 
-    # A step that needs no fitting may not know its input, but then it keeps the columns.
-    first = next(part.step for part in parts if hasattr(part.step, "n_features_in_"))
-    builder = Builder(first.n_features_in_)
-    columns = Columns.of_input(builder)
+    builder, columns, names = _input_of(parts)
     for part in transformers:
         columns = transform(part, columns)
     with mlp.converting():
@@ -52,7 +51,7 @@ def from_sklearn(
         y = invert(part, y)
     y.make_current()
 
-    labels, names = getattr(mlp.step, "classes_", None), getattr(first, "feature_names_in_", None)
+    labels = getattr(mlp.step, "classes_", None)
     return network_of(builder, engine, threads, precision, decision, labels, names)
 
 
@@ -67,6 +66,20 @@ def _forward_parts(estimator: Any, path: str, targets: list[Part]) -> Iterator[P
         last.check_fitted()
     targets += parts_of(last.step.transformer_, last.path_to("transformer"))
     yield from _forward_parts(last.step.regressor_, last.path_to("regressor"), targets)
+
+
+def _input_of(parts: list[Part]) -> tuple[Builder, Columns, Names]:
+    # A step that needs no fitting may not know its input, but then it keeps the columns.
+    first = next(part for part in parts if hasattr(part.step, "n_features_in_"))
+    names = getattr(first.step, "feature_names_in_", None)
+    fitted = needed = list(range(first.step.n_features_in_))
+    # As in scikit-learn, a frame may lack the columns that a ColumnTransformer drops.
+    if names is not None and first.kind == "ColumnTransformer":
+        needed = sorted({position for *_, positions in branches_of(first) for position in positions})
+        names = names[needed]
+    builder = Builder(len(needed))
+    places = np.searchsorted(needed, fitted).clip(max=len(needed) - 1)  # any, for a dropped one
+    return builder, Columns.of_input(builder).take(places), names
 
 
 def _layers_of(mlp: Any) -> tuple[list[Layer], Decision]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._errors import ArgumentError, UnsupportedError
@@ -70,14 +70,20 @@ def invert(part: Part, y: Value) -> Value:
         return _INVERSES[part.kind](part.step, y)
 
 
+def branches_of(part: Part) -> Iterator[tuple[str, Any, list[int]]]:
+    """The name, transformer and columns of each branch of a ColumnTransformer that runs."""
+    for name, transformer, _ in part.step.transformers_:
+        # Fitting has turned names, masks, slices and callables into positions.
+        positions = part.step._transformer_to_input_indices[name]
+        if transformer != "drop" and len(positions):
+            yield name, transformer, positions
+
+
 def _transform_columns(part: Part, x: Columns) -> Columns:
     weights = part.step.transformer_weights or {}
     joined = []
-    for name, transformer, _ in part.step.transformers_:
-        # Fitting has turned names, masks, slices and callables into positions.
-        branch = x.take(part.step._transformer_to_input_indices[name])
-        if transformer == "drop" or not branch.items:
-            continue
+    for name, transformer, positions in branches_of(part):
+        branch = x.take(positions)
         for inner in parts_of(transformer, part.path_to(name)):
             branch = transform(inner, branch)
         if weights.get(name) is not None and branch.items:
