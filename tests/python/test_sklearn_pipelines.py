@@ -134,9 +134,13 @@ def random_model(rng):
         ("text", chain(pick(rng, None, text_imputer), random_encoder(rng)), ["plan", "city"]),
     ]
     weights = pick(rng, None, {"first": 0.5, "text": 2})
-    steps = ColumnTransformer([branches[i] for i in rng.permutation(4)], transformer_weights=weights)
+    steps = ColumnTransformer(
+        [branches[i] for i in rng.permutation(4)], transformer_weights=weights
+    )
     steps.set_output(transform=pick(rng, "default", "pandas"))
-    mlp, y = pick(rng, (MLPRegressor, TARGET), (MLPClassifier, CLASSES), (MLPClassifier, TARGET > 1))
+    mlp, y = pick(
+        rng, (MLPRegressor, TARGET), (MLPClassifier, CLASSES), (MLPClassifier, TARGET > 1)
+    )
     last = pick(rng, None, None, select.VarianceThreshold(0.05), PCA(5))
     return chain(steps, last, mlp(**QUICK)).fit(KNOWN, y)
 
@@ -171,7 +175,9 @@ def test_dropped_columns_are_needed_only_in_arrays():
     model = chain(steps, MLPRegressor(**QUICK))
     assert assert_same(model.fit(KNOWN, TARGET)).feature_names == ("price", "time")
     x = KNOWN[NUMBERS].to_numpy()
-    assert_allclose(fwdprop.from_sklearn(model.fit(x, TARGET)).predict(x), model.predict(x), atol=1e-5)
+    assert_allclose(
+        fwdprop.from_sklearn(model.fit(x, TARGET)).predict(x), model.predict(x), atol=1e-5
+    )
 
 
 def test_names_that_an_earlier_step_made():
@@ -217,7 +223,10 @@ def test_many_categories_are_looked_up():
         ([SimpleImputer(), SimpleImputer(missing_values=2.5, add_indicator=True)], ["grade"]),
         ([SimpleImputer(), pre.OneHotEncoder()], ["grade"]),
         (
-            [SimpleImputer(missing_values="città 1", strategy="most_frequent"), pre.TargetEncoder()],
+            [
+                SimpleImputer(missing_values="città 1", strategy="most_frequent"),
+                pre.TargetEncoder(),
+            ],
             ["city"],
         ),
         (
@@ -248,9 +257,14 @@ def test_a_column_without_values(keep):
 
 def test_none_is_a_missing_value():
     x = KNOWN[["plan"]].astype(object).where(KNOWN[["plan"]].notna(), None)
-    for imputer in (pre.FunctionTransformer(), SimpleImputer(missing_values=None, strategy="most_frequent")):
+    for imputer in (
+        pre.FunctionTransformer(),
+        SimpleImputer(missing_values=None, strategy="most_frequent"),
+    ):
         assert_same(chain(imputer, pre.OneHotEncoder(), MLPRegressor(**QUICK)).fit(x, TARGET), x)
-    model = chain(SimpleImputer(strategy="most_frequent"), pre.OneHotEncoder(), MLPRegressor(**QUICK))
+    model = chain(
+        SimpleImputer(strategy="most_frequent"), pre.OneHotEncoder(), MLPRegressor(**QUICK)
+    )
     with pytest.raises(fwdprop.UnsupportedError, match="None and NaN"):
         fwdprop.from_sklearn(model.fit(x, TARGET))
 
@@ -278,7 +292,9 @@ def test_power_transforms(shape, dtype):
         model = chain(pre.PowerTransformer(method), MLPRegressor(**QUICK))
         model.fit(x.astype(float), TARGET)
         y = fwdprop.from_sklearn(model).predict(x)
-        assert_allclose(y, model.predict(x.astype(float)), atol=5e-4 if dtype is np.float32 else 1e-5)
+        assert_allclose(
+            y, model.predict(x.astype(float)), atol=5e-4 if dtype is np.float32 else 1e-5
+        )
 
 
 @pytest.mark.parametrize("power", [0, 1, 2])
@@ -313,8 +329,12 @@ def test_transformed_targets(options, y):
 
 
 def test_searches():
-    mlp = RandomizedSearchCV(MLPRegressor(**QUICK), {"alpha": [0, 1]}, n_iter=1, cv=2, random_state=0)
-    model = chain(pre.StandardScaler(), TransformedTargetRegressor(mlp, transformer=pre.MinMaxScaler()))
+    mlp = RandomizedSearchCV(
+        MLPRegressor(**QUICK), {"alpha": [0, 1]}, n_iter=1, cv=2, random_state=0
+    )
+    model = chain(
+        pre.StandardScaler(), TransformedTargetRegressor(mlp, transformer=pre.MinMaxScaler())
+    )
     search = GridSearchCV(model, {"standardscaler__with_std": [True, False]}, cv=2)
     assert_same(search.fit(KNOWN[NUMBERS], TARGET))
     with pytest.raises(fwdprop.ArgumentError, match="refit=False"):
@@ -355,7 +375,9 @@ def test_refusals(steps, columns, cause):
     ],
 )
 def test_categories_that_are_refused(values, cause):
-    model = chain(pre.OneHotEncoder(), MLPRegressor(**QUICK)).fit(pd.DataFrame({"a": values}), [0, 1])
+    model = chain(pre.OneHotEncoder(), MLPRegressor(**QUICK)).fit(
+        pd.DataFrame({"a": values}), [0, 1]
+    )
     with pytest.raises(fwdprop.Error, match=f"OneHotEncoder.*{cause}"):
         fwdprop.from_sklearn(model)
 

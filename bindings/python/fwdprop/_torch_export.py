@@ -28,7 +28,7 @@ def export(model: Any, example: Any) -> tuple[bytes, list[str] | None]:
     for tensor in tensors:
         shapes[tensor] = {0: torch.export.Dim.AUTO} if tensor.ndim > 1 else {}
     try:
-        with _quietly():
+        with _quietly(), _unvalidated(torch.distributions.Distribution):
             open_batch = shapes.dynamic_shapes(model, tensors)
             program = torch.onnx.export(
                 model, tensors, dynamo=True, dynamic_shapes=open_batch, verbose=False
@@ -64,6 +64,17 @@ def _quietly() -> Iterator[None]:
             yield
     finally:
         logging.disable(disabled)
+
+
+@contextlib.contextmanager
+def _unvalidated(distribution: Any) -> Iterator[None]:
+    """A policy's distribution checks its arguments' values, which the exporter can't follow."""
+    was_validated = distribution._validate_args
+    distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        distribution.set_default_validate_args(was_validated)
 
 
 def _names_in(result: Any, path: str) -> Iterator[str]:

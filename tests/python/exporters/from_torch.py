@@ -1,4 +1,4 @@
-import gymnasium
+import fwdprop
 import pytest
 import torch
 from numpy.testing import assert_allclose
@@ -28,6 +28,7 @@ class Actor(nn.Module):
 def test_stable_baselines(exported, task):
     agent = PPO("MlpPolicy", task, seed=0)
     x = torch.randn(50, *agent.observation_space.shape)
-    net = exported("Stable-Baselines3", torch=torch, model=Actor(agent.policy), x=x[:1])
-    actions = net.predict(x) if isinstance(agent.action_space, gymnasium.spaces.Discrete) else net(x)
-    assert_allclose(actions, agent.predict(x.numpy(), deterministic=True)[0], atol=1e-5)
+    model, (expected, _) = Actor(agent.policy), agent.predict(x.numpy(), deterministic=True)
+    from_file = exported("Stable-Baselines3", torch=torch, model=model, x=x[:1])
+    for net in (from_file, fwdprop.from_torch(model, example=x[:1])):
+        assert_allclose(net.predict(x) if expected.ndim == 1 else net(x), expected, atol=1e-5)

@@ -74,6 +74,13 @@ def test_a_result_that_is_returned_twice_and_an_input():
     assert_close(fwdprop.from_torch(model, example=X)(X), *model(X))
 
 
+def test_a_distribution():
+    model = Custom(lambda m, x: torch.distributions.Categorical(logits=m.same(x)).probs)
+    assert_close(fwdprop.from_torch(model, example=X)(X), model(X))
+    with pytest.raises(ValueError, match="scale"):
+        torch.distributions.Normal(0, -1)
+
+
 def test_classes_and_keywords():
     model = Custom(lambda m, x: (m.same(x), m.same(x).argmin(1)))
     net = fwdprop.from_torch(model, threads=1, example=X, feature_names=list("abcd"))

@@ -75,7 +75,9 @@ def _input_of(parts: list[Part]) -> tuple[Builder, Columns, Names]:
     fitted = needed = list(range(first.step.n_features_in_))
     # As in scikit-learn, a frame may lack the columns that a ColumnTransformer drops.
     if names is not None and first.kind == "ColumnTransformer":
-        needed = sorted({position for *_, positions in branches_of(first) for position in positions})
+        needed = sorted(
+            {position for *_, positions in branches_of(first) for position in positions}
+        )
         names = names[needed]
     builder = Builder(len(needed))
     places = np.searchsorted(needed, fitted).clip(max=len(needed) - 1)  # any, for a dropped one

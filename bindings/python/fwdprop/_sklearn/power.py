@@ -13,6 +13,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .columns import Columns
 from .values import Value, doubles, expm1, log1p
@@ -22,12 +23,10 @@ _LEAST_POWER = 1e-12
 
 
 class _Curve(NamedTuple):
-    """Each is an array with a number for each column, or a value."""
-
-    gain: Any
-    power: Any
-    pivot: Any
-    offset: Any
+    gain: Value | ArrayLike
+    power: Value | ArrayLike
+    pivot: Value | ArrayLike
+    offset: Value | ArrayLike
 
 
 def power_transformer(step: Any, columns: Columns) -> Columns:
