@@ -13,7 +13,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .columns import Columns
 from .values import Value, doubles, expm1, log1p
@@ -51,7 +51,7 @@ def inverse_power(step: Any, y: Value) -> Value:
     return expm1(logarithm(_either_side(step, is_negative))) * is_negative.choose(-1, 1)
 
 
-def _standardisation(step: Any) -> tuple[Any, Any]:
+def _standardisation(step: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     if not step.standardize:
         return np.zeros(len(step.lambdas_)), np.ones(len(step.lambdas_))
     return doubles(step._scaler.mean_), doubles(step._scaler.scale_)
