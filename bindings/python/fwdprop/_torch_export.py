@@ -26,7 +26,8 @@ def export(model: Any, example: Any) -> tuple[bytes, list[str] | None]:
     tensors = tuple(tensor.detach().clone() for tensor in tensors)
     shapes = torch.export.ShapesCollection()
     for tensor in tensors:
-        shapes[tensor] = {0: torch.export.Dim.AUTO} if tensor.ndim > 1 else {}
+        axes = [axis for axis, size in enumerate(tensor.shape) if (size,) == tensors[0].shape[:1]]
+        shapes[tensor] = dict.fromkeys(axes[:1], torch.export.Dim.AUTO)  # the batch, if it can be
     try:
         with _quietly(), _unvalidated(torch.distributions.Distribution):
             open_batch = shapes.dynamic_shapes(model, tensors)

@@ -53,6 +53,17 @@ def test_several_inputs():
     assert_close(net(torch.cat([X, 2 * X], 1)), model(X, 2 * X))
 
 
+class Weighted(Custom):
+    def forward(self, x, weight, state):
+        return torch.cat([self.same(x) + state[0], weight[:, None]], 1)
+
+
+def test_the_batch_is_found_in_each_input():
+    model = Weighted(None)
+    net = fwdprop.from_torch(model, example=(X[:2], X[:2, 0], X[None, :2]))
+    assert_close(net(torch.cat([X, X[:, :1], -X], 1)), model(X, X[:, 0], -X[None]))
+
+
 @pytest.mark.parametrize(
     ("pack", "names"),
     [
