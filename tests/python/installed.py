@@ -43,3 +43,13 @@ if "self-contained" in sys.argv:
     for library in ("openblas", "protobuf-c", "jansson"):
         copies = [Path(path) for path in mapped if library in path]
         assert copies and all(path.is_relative_to(sys.prefix) for path in copies), copies
+
+    files = importlib.metadata.files("fwdprop")
+    licensed = {file.parts[2] for file in files if file.parts[1] == "licenses"}
+    bundled = [file.name for file in files if file.parts[0] == "fwdprop.libs"]
+    assert len(bundled) >= 3
+    for name in bundled:
+        assert any(name.startswith(f"lib{library}") for library in licensed), f"{name}: no licence"
+
+versions = sys.version.split()[0], np.__version__, os.confstr("CS_GNU_LIBC_VERSION")
+print("The {} install works on Python {}, NumPy {} and {}.".format(sys.argv[2], *versions))
