@@ -3,6 +3,8 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fwdprop)
 install(TARGETS fwdprop EXPORT fwdprop-targets)
 install(DIRECTORY include/ TYPE INCLUDE)
+# As source, because a compiled module suits only the compiler that made it.
+install(FILES bindings/fortran/fwdprop.f90 TYPE INCLUDE)
 install(EXPORT fwdprop-targets NAMESPACE fwdprop:: DESTINATION ${package_dir})
 
 configure_file(cmake/fwdprop-config.cmake.in fwdprop-config.cmake @ONLY)
