@@ -8,10 +8,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -89,6 +91,21 @@ inline std::string utf8(const std::filesystem::path &path) {
     return {text.begin(), text.end()};
 }
 
+template <typename T> constexpr fp_type type_of() {
+    if constexpr (std::is_same_v<T, const char *>) {
+        return FWDPROP_STRING;
+    } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+        return std::is_same_v<T, float> ? FWDPROP_FLOAT32 : FWDPROP_FLOAT64;
+    } else {
+        static_assert(std::is_integral_v<T> && sizeof(T) <= 8, "a table has no cells of this type");
+        constexpr bool is_signed = std::is_signed_v<T>;
+        return sizeof(T) == 1   ? (is_signed ? FWDPROP_INT8 : FWDPROP_UINT8)
+               : sizeof(T) == 2 ? (is_signed ? FWDPROP_INT16 : FWDPROP_UINT16)
+               : sizeof(T) == 4 ? (is_signed ? FWDPROP_INT32 : FWDPROP_UINT32)
+                                : (is_signed ? FWDPROP_INT64 : FWDPROP_UINT64);
+    }
+}
+
 } // namespace detail
 
 class Options {
@@ -98,6 +115,9 @@ public:
     Options &engine(const std::string &name) { return set(fp_options_set_engine, name.c_str()); }
     Options &precision(const std::string &name) {
         return set(fp_options_set_precision, name.c_str());
+    }
+    Options &deterministic(bool is_on = true) {
+        return set(fp_options_set_deterministic, is_on ? 1 : 0);
     }
     Options &threads(std::size_t count) { return set(fp_options_set_threads, count); }
     Options &isa(const std::string &name) { return set(fp_options_set_isa, name.c_str()); }
@@ -131,6 +151,54 @@ private:
     }
 
     detail::Owner<fp_options, fp_options_free> handle_;
+};
+
+// Columns of float, double, integers or text, which are a network's input in the order in which they
+// were added. They are read where they lie, so they must stay there while the table is run.
+class Table {
+public:
+    explicit Table(std::size_t rows)
+        : handle_(detail::create<fp_table>(fp_table_create, rows)), rows_(rows) {}
+
+    // Strides count elements. Text is `const char *`, and null where it is missing.
+    template <typename T>
+    Table &add(const T *cells, std::size_t width, std::ptrdiff_t row_stride,
+               std::ptrdiff_t column_stride) {
+        constexpr auto size = static_cast<std::ptrdiff_t>(sizeof(T));
+        check(fp_table_add_columns(get(), detail::type_of<T>(), cells, width, row_stride * size,
+                                   column_stride * size));
+        return *this;
+    }
+    // One column, or those of a row-major matrix.
+    template <typename T> Table &add(const std::vector<T> &cells, std::size_t width = 1) {
+        if (detail::row_count("cells", cells.size(), width) != rows_) {
+            detail::throw_size("cells", cells.size(),
+                               std::to_string(rows_) + " x " + std::to_string(width));
+        }
+        return add(cells.data(), width, static_cast<std::ptrdiff_t>(width), 1);
+    }
+    Table &add(const std::vector<std::string> &cells, std::size_t width = 1) {
+        return add(texts_.emplace_back(detail::c_strings(cells)), width);
+    }
+    // A temporary would be gone before the table is run.
+    template <typename T> Table &add(const std::vector<T> &&, std::size_t = 1) = delete;
+    Table &add(const std::vector<std::string> &&, std::size_t = 1) = delete;
+
+    std::size_t rows() const noexcept { return rows_; }
+    fp_table *get() noexcept { return handle_.get(); }
+    const fp_table *get() const noexcept { return handle_.get(); }
+
+private:
+    detail::Owner<fp_table, fp_table_free> handle_;
+    std::size_t rows_;
+    std::vector<std::vector<const char *>> texts_;
+};
+
+// A named input or output: `width` columns of a row, from column `offset` on.
+struct Port {
+    std::string name;
+    std::size_t offset;
+    std::size_t width;
 };
 
 // One step of a traced call: (rows, width) values before and after the activation.
@@ -196,11 +264,32 @@ public:
     // forward and predict in one pass.
     Classification classify(const std::vector<float> &x) const {
         const std::size_t rows = rows_in(x);
-        Classification result{std::vector<float>(rows * output_width()),
-                              std::vector<std::int64_t>(rows * fp_network_prediction_width(get()))};
+        Classification result = room_for(rows);
         check(fp_classify(get(), nullptr, x.data(), static_cast<std::ptrdiff_t>(input_width()), 1,
                           rows, result.scores.data(), result.classes.data()));
         return result;
+    }
+
+    // T is float or double.
+    template <typename T = float> std::vector<T> forward_table(const Table &table) const {
+        std::vector<T> y(table.rows() * output_width());
+        check(fp_table_forward(get(), nullptr, table.get(), 0, table.rows(), detail::type_of<T>(),
+                               y.data(), nullptr));
+        return y;
+    }
+    Classification classify_table(const Table &table) const {
+        Classification result = room_for(table.rows());
+        check(fp_table_forward(get(), nullptr, table.get(), 0, table.rows(), FWDPROP_FLOAT32,
+                               result.scores.data(), result.classes.data()));
+        return result;
+    }
+
+    // A network that computes the derivative by those input columns, or by all if none are given.
+    Network derive(fp_derivative kind, const std::vector<std::size_t> &columns = {},
+                   unsigned flags = 0) const {
+        return Network(detail::create<fp_network>(fp_network_derive, get(), kind,
+                                                  columns.empty() ? nullptr : columns.data(),
+                                                  columns.size(), flags));
     }
 
     std::vector<Stage> trace(const std::vector<float> &x) const {
@@ -227,6 +316,20 @@ public:
     std::vector<std::string> labels() const { return names(fp_network_label); }
     std::vector<std::string> feature_names() const { return names(fp_network_feature_name); }
 
+    std::map<std::string, std::string> metadata() const {
+        std::map<std::string, std::string> entries;
+        for (std::size_t i = 0; const char *key = fp_network_metadata_key(get(), i); i++) {
+            entries[key] = fp_network_metadata_value(get(), i);
+        }
+        return entries;
+    }
+
+    std::vector<Port> inputs() const { return ports(FWDPROP_INPUT); }
+    std::vector<Port> outputs() const { return ports(FWDPROP_OUTPUT); }
+    // These throw if there is none of that name.
+    Port input(const std::string &name) const { return port(FWDPROP_INPUT, name); }
+    Port output(const std::string &name) const { return port(FWDPROP_OUTPUT, name); }
+
     // For each input, its place among a table's columns; or nothing if the table goes by position.
     std::optional<std::vector<std::size_t>>
     match_columns(const std::vector<std::string> &columns) const {
@@ -248,6 +351,32 @@ private:
         return found;
     }
 
+    std::vector<Port> ports(fp_side side) const {
+        std::vector<Port> found(fp_network_port_count(get(), side));
+        for (std::size_t i = 0, offset = 0; i < found.size(); offset += found[i++].width) {
+            found[i] = {fp_network_port_name(get(), side, i), offset,
+                        fp_network_port_width(get(), side, i)};
+        }
+        return found;
+    }
+
+    Port port(fp_side side, const std::string &name) const {
+        std::string known;
+        for (const Port &each : ports(side)) {
+            if (each.name == name) {
+                return each;
+            }
+            known += " \"" + each.name + '"';
+        }
+        throw Error(FWDPROP_ERROR_ARGUMENT, std::string(side == FWDPROP_INPUT ? "no input" : "no output") +
+                                                " is named \"" + name + "\"; the network has" + known);
+    }
+
+    Classification room_for(std::size_t rows) const {
+        return {std::vector<float>(rows * output_width()),
+                std::vector<std::int64_t>(rows * fp_network_prediction_width(get()))};
+    }
+
     std::size_t rows_in(const std::vector<float> &x) const {
         return detail::row_count("x", x.size(), input_width());
     }
@@ -264,6 +393,12 @@ public:
 
     void forward(const float *x, std::size_t rows, float *y) {
         check(fp_forward_with_workspace(net_.get(), get(), x, rows, y));
+    }
+
+    // A row whose category the model refuses gets NaN.
+    template <typename T> void forward_table(const Table &table, T *y) {
+        check(fp_table_forward(net_.get(), get(), table.get(), 0, table.rows(), detail::type_of<T>(),
+                               y, nullptr));
     }
 
     fp_workspace *get() noexcept { return handle_.get(); }

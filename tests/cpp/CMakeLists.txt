@@ -2,7 +2,8 @@ enable_language(CXX)
 
 add_executable(test_cpp_wrapper test_wrapper.cpp)
 target_link_libraries(test_cpp_wrapper PRIVATE fwdprop::fwdprop PkgConfig::CMOCKA)
-target_compile_definitions(test_cpp_wrapper PRIVATE HAS_BLAS=$<BOOL:${FWDPROP_BLAS}>)
+target_compile_definitions(test_cpp_wrapper PRIVATE HAS_BLAS=$<BOOL:${FWDPROP_BLAS}>
+                                                    PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
 add_test(NAME cpp_wrapper COMMAND test_cpp_wrapper)
 
 # The example is compiled from the page itself.

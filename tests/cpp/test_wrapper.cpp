@@ -15,6 +15,7 @@ namespace {
 using fwdprop::Builder;
 using fwdprop::Network;
 using fwdprop::Options;
+using fwdprop::Table;
 using Floats = std::vector<float>;
 
 bool are_near(const Floats &actual, const Floats &expected) {
@@ -115,6 +116,51 @@ void a_workspace_keeps_its_network(void **) {
     assert_true(are_near(y, {31, -38}));
 }
 
+// Gives (time - 2^30, a number for the colour).
+Network typed_model() { return Network::load(PROJECT_ROOT "/tests/cpp/typed.onnx"); }
+
+void runs_tables_of_numbers_and_text(void **) {
+    const Network net = typed_model();
+    const std::vector<double> times = {1073741824.5, 1073741827};
+    const std::vector<std::string> colours = {"red", "blue"};
+    Table table(2);
+    table.add(times).add(colours);
+    assert_true(net.forward_table<double>(table) == (std::vector<double>{0.5, 1, 3, 2}));
+    assert_true(net.classify_table(table).classes == (std::vector<std::int64_t>{1, 0}));
+
+    const std::vector<long long> counts = {1073741825, 1073741829};
+    const std::vector<const char *> with_gap = {"blue", nullptr};
+    Floats y(4);
+    fwdprop::Workspace(net).forward_table(Table(2).add(counts).add(with_gap), y.data());
+    assert_true(are_near(y, {1, 2, 5, -1}));
+
+    const std::vector<std::int16_t> cells = {1, 10, 0, -1};
+    assert_true(are_near(classifier().forward_table(Table(2).add(cells, 2)), {31, -38, -3, 4}));
+    assert_true(are_near(classifier().forward_table(Table(2).add(cells.data(), 2, 1, 2)), {1, 2, 7, 24}));
+    assert_true(throws(FWDPROP_ERROR_ARGUMENT, "needs 3 x 1", [&] { Table(3).add(colours); }));
+}
+
+void tells_ports_and_metadata(void **) {
+    const Network net = typed_model();
+    assert_true(net.inputs().size() == 2 && net.outputs().at(0).name == "y");
+    assert_true(net.input("colour").offset == 1 && net.output("y").width == 2);
+    assert_true(throws(FWDPROP_ERROR_ARGUMENT, R"(has "time" "colour")", [&] { net.input("y"); }));
+    assert_true(net.metadata().at("units") == "seconds");
+}
+
+void deterministic_refuses_blas(void **) {
+    assert_true(are_near(classifier(Options().deterministic()).forward({1, 10}), {31, -38}));
+    assert_true(!HAS_BLAS || throws(FWDPROP_ERROR_ARGUMENT, "deterministic",
+                                    [] { classifier(Options().deterministic().engine("blas")); }));
+}
+
+void takes_derivatives(void **) {
+    const Network net = classifier();
+    assert_true(are_near(net.derive(FWDPROP_JACOBIAN).forward({1, 10}), {31, -38, 1, 3, 2, -4}));
+    const Network along = net.derive(FWDPROP_JVP, {1}, FWDPROP_DERIVE_WITHOUT_VALUE);
+    assert_true(are_near(along.forward({0, 0, 2}), {6, -8}));
+}
+
 void failures_throw_their_cause(void **) {
     const fp_status argument = FWDPROP_ERROR_ARGUMENT;
     assert_true(throws(FWDPROP_ERROR_IO, "absent.onnx", [] { Network::load("absent.onnx"); }));
@@ -136,6 +182,10 @@ int main() {
         cmocka_unit_test(options_replace_the_classes),
         cmocka_unit_test(matches_columns),
         cmocka_unit_test(a_workspace_keeps_its_network),
+        cmocka_unit_test(runs_tables_of_numbers_and_text),
+        cmocka_unit_test(tells_ports_and_metadata),
+        cmocka_unit_test(deterministic_refuses_blas),
+        cmocka_unit_test(takes_derivatives),
         cmocka_unit_test(failures_throw_their_cause),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

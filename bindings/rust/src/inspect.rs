@@ -3,6 +3,7 @@
 use crate::error::check;
 use crate::network::zeros;
 use crate::{sys, text, Engine, Network, Precision, Result};
+use std::collections::BTreeMap;
 use std::ffi::c_char;
 use std::fmt;
 use std::ops::Range;
@@ -114,7 +115,9 @@ impl Network {
             Step {
                 kind: text::copy(sys::fp_network_step_kind(net, index)),
                 activation: text::copy(sys::fp_network_step_activation(net, index)),
-                precision: Precision::named(&text::copy(sys::fp_network_step_precision(net, index))),
+                precision: Precision::named(&text::copy(sys::fp_network_step_precision(
+                    net, index,
+                ))),
                 width,
                 sources: (0..sys::fp_network_step_source_count(net, index))
                     .map(|source| sys::fp_network_step_source(net, index, source))
@@ -133,6 +136,12 @@ impl Network {
     /// A name for each input column, or none.
     pub fn feature_names(&self) -> Vec<String> {
         self.names(sys::fp_network_feature_name)
+    }
+
+    /// The keys and values of the model's file.
+    pub fn metadata(&self) -> BTreeMap<String, String> {
+        let keys = self.names(sys::fp_network_metadata_key);
+        keys.into_iter().zip(self.names(sys::fp_network_metadata_value)).collect()
     }
 
     fn names(

@@ -5,19 +5,23 @@
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod builder;
+mod derivative;
 mod error;
 mod inspect;
 mod network;
 mod options;
 pub mod sys;
+mod table;
 mod text;
 mod workspace;
 
 pub use builder::{Builder, Dense};
+pub use derivative::Derivative;
 pub use error::{Error, ErrorKind, Result};
 pub use inspect::{Decision, Port, Stage, Step};
 pub use network::{Classification, Network};
 pub use options::{Engine, Options, Precision};
+pub use table::{Float, Number, Table};
 pub use workspace::Workspace;
 
 /// The version of the C library in use, such as "0.2.0".

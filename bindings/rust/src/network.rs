@@ -40,12 +40,17 @@ impl Network {
         make: impl FnOnce(*const sys::fp_options, *mut *mut sys::fp_network) -> sys::fp_status,
     ) -> Result<Self> {
         let options = options.to_raw()?;
-        let raw = create(|out| make(options.0, out))?;
-        Ok(Self {
+        create(|out| make(options.0, out)).map(|raw| Self::from_raw(raw))
+    }
+
+    /// # Safety
+    /// `raw` is a live network that nothing else owns.
+    pub(crate) unsafe fn from_raw(raw: *mut sys::fp_network) -> Self {
+        Self {
             handle: Arc::new(Handle(raw)),
             input_width: sys::fp_network_input_width(raw),
             output_width: sys::fp_network_output_width(raw),
-        })
+        }
     }
 
     /// Loads an ONNX, safetensors or JSON model.
@@ -181,7 +186,7 @@ impl Drop for Handle {
     }
 }
 
-fn indices(classes: Vec<impl TryInto<usize>>) -> Vec<Option<usize>> {
+pub(crate) fn indices(classes: Vec<impl TryInto<usize>>) -> Vec<Option<usize>> {
     classes.into_iter().map(|class| class.try_into().ok()).collect()
 }
 

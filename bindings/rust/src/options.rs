@@ -51,6 +51,7 @@ impl Precision {
 pub struct Options {
     engine: Option<Engine>,
     precision: Precision,
+    is_deterministic: bool,
     threads: Option<usize>,
     isa: Option<String>,
     outputs: Vec<String>,
@@ -87,6 +88,11 @@ impl Options {
     /// Chooses the precision. [`Engine::Blas`] refuses the integers.
     pub fn precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
+    }
+
+    /// Asks for the same bits for a row whatever its batch, the threads and the vector unit.
+    pub fn deterministic(self, is_deterministic: bool) -> Self {
+        Self { is_deterministic, ..self }
     }
 
     /// The most threads that one call may use; 0 means the CPUs that the process may use.
@@ -163,6 +169,7 @@ impl Options {
                 check(sys::fp_options_set_engine(raw.0, c_string(name)?.as_ptr()))?;
             }
             check(sys::fp_options_set_precision(raw.0, c_string(self.precision.name())?.as_ptr()))?;
+            check(sys::fp_options_set_deterministic(raw.0, self.is_deterministic.into()))?;
             if let Some(threads) = self.threads {
                 check(sys::fp_options_set_threads(raw.0, threads))?;
             }

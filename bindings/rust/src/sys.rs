@@ -12,7 +12,7 @@ macro_rules! opaque {
         pub struct $name([u8; 0], PhantomData<(*mut u8, PhantomPinned)>);
     )*};
 }
-opaque!(fp_network, fp_options, fp_builder, fp_workspace);
+opaque!(fp_network, fp_options, fp_builder, fp_workspace, fp_table, ArrowSchema, ArrowArray);
 
 pub type fp_status = c_uint;
 pub const FWDPROP_OK: fp_status = 0;
@@ -41,6 +41,27 @@ pub const FWDPROP_LABELS_TEXT: fp_label_kind = 2;
 pub type fp_side = c_uint;
 pub const FWDPROP_INPUT: fp_side = 0;
 pub const FWDPROP_OUTPUT: fp_side = 1;
+
+pub type fp_type = c_uint;
+pub const FWDPROP_FLOAT32: fp_type = 0;
+pub const FWDPROP_FLOAT64: fp_type = 1;
+pub const FWDPROP_FLOAT16: fp_type = 2;
+pub const FWDPROP_BOOL: fp_type = 3;
+pub const FWDPROP_INT8: fp_type = 4;
+pub const FWDPROP_INT16: fp_type = 5;
+pub const FWDPROP_INT32: fp_type = 6;
+pub const FWDPROP_INT64: fp_type = 7;
+pub const FWDPROP_UINT8: fp_type = 8;
+pub const FWDPROP_UINT16: fp_type = 9;
+pub const FWDPROP_UINT32: fp_type = 10;
+pub const FWDPROP_UINT64: fp_type = 11;
+pub const FWDPROP_STRING: fp_type = 12;
+
+pub type fp_column_kind = c_uint;
+pub const FWDPROP_COLUMN_NUMBER: fp_column_kind = 0;
+pub const FWDPROP_COLUMN_CATEGORY: fp_column_kind = 1;
+pub const FWDPROP_COLUMN_TEXT: fp_column_kind = 2;
+pub const FWDPROP_COLUMN_UNUSED: fp_column_kind = 3;
 
 extern "C" {
     pub fn fp_last_error() -> *const c_char;
@@ -152,6 +173,48 @@ extern "C" {
         options: *const fp_options,
         out: *mut *mut fp_network,
     ) -> fp_status;
+    pub fn fp_builder_value(builder: *const fp_builder) -> usize;
+    pub fn fp_builder_width(builder: *const fp_builder) -> usize;
+    pub fn fp_builder_continue_from(builder: *mut fp_builder, value: usize) -> fp_status;
+    pub fn fp_builder_add_constant(
+        builder: *mut fp_builder,
+        numbers: *const f64,
+        width: usize,
+        value: *mut usize,
+    ) -> fp_status;
+    pub fn fp_builder_add_operation(
+        builder: *mut fp_builder,
+        operation: *const c_char,
+        values: *const usize,
+        count: usize,
+    ) -> fp_status;
+    pub fn fp_builder_add_columns(
+        builder: *mut fp_builder,
+        columns: *const usize,
+        count: usize,
+    ) -> fp_status;
+    pub fn fp_builder_add_encoding(
+        builder: *mut fp_builder,
+        categories: *const f64,
+        results: *const f64,
+        count: usize,
+        unknown: *const f64,
+    ) -> fp_status;
+    pub fn fp_builder_add_text_encoding(
+        builder: *mut fp_builder,
+        input_column: usize,
+        categories: *const *const c_char,
+        results: *const f64,
+        count: usize,
+        unknown: *const f64,
+    ) -> fp_status;
+    pub fn fp_builder_add_interpolation(
+        builder: *mut fp_builder,
+        curves: usize,
+        knots: usize,
+        x: *const f64,
+        y: *const f64,
+    ) -> fp_status;
     pub fn fp_forward(net: *const fp_network, x: *const f32, rows: usize, y: *mut f32)
         -> fp_status;
     pub fn fp_workspace_create(net: *const fp_network, out: *mut *mut fp_workspace) -> fp_status;
@@ -203,6 +266,85 @@ extern "C" {
         rows: usize,
         classes: *mut i32,
     ) -> fp_status;
+    pub fn fp_table_create(rows: usize, out: *mut *mut fp_table) -> fp_status;
+    pub fn fp_table_free(table: *mut fp_table);
+    pub fn fp_table_reset(table: *mut fp_table, rows: usize) -> fp_status;
+    pub fn fp_table_width(table: *const fp_table) -> usize;
+    pub fn fp_table_set_first_row_number(table: *mut fp_table, number: usize) -> fp_status;
+    pub fn fp_table_add_columns(
+        table: *mut fp_table,
+        cell_type: fp_type,
+        data: *const c_void,
+        width: usize,
+        row_stride: isize,
+        column_stride: isize,
+    ) -> fp_status;
+    pub fn fp_table_add_padded_text(
+        table: *mut fp_table,
+        unit: usize,
+        length: usize,
+        data: *const c_void,
+        width: usize,
+        row_stride: isize,
+        column_stride: isize,
+    ) -> fp_status;
+    pub fn fp_table_set_mask(
+        table: *mut fp_table,
+        mask: *const c_void,
+        row_stride: isize,
+        column_stride: isize,
+    ) -> fp_status;
+    pub fn fp_table_set_dictionary(table: *mut fp_table, entries: *const fp_table) -> fp_status;
+    pub fn fp_table_add_arrow(
+        table: *mut fp_table,
+        schema: *const ArrowSchema,
+        array: *const ArrowArray,
+        first_row: usize,
+    ) -> fp_status;
+    pub fn fp_table_add_arrow_field(
+        table: *mut fp_table,
+        schema: *const ArrowSchema,
+        array: *const ArrowArray,
+        first_row: usize,
+        field: usize,
+    ) -> fp_status;
+    pub fn fp_table_set_sparse(
+        table: *mut fp_table,
+        width: usize,
+        count: usize,
+        cell_type: fp_type,
+        values: *const c_void,
+        index_type: fp_type,
+        columns: *const c_void,
+        starts: *const c_void,
+    ) -> fp_status;
+    pub fn fp_table_forward(
+        net: *const fp_network,
+        workspace: *mut fp_workspace,
+        table: *const fp_table,
+        first_row: usize,
+        rows: usize,
+        y_type: fp_type,
+        y: *mut c_void,
+        classes: *mut i64,
+    ) -> fp_status;
+    pub fn fp_table_trace(
+        net: *const fp_network,
+        table: *const fp_table,
+        first_row: usize,
+        rows: usize,
+        z: *const *mut f32,
+        a: *const *mut f32,
+    ) -> fp_status;
+    pub fn fp_network_column_kind(net: *const fp_network, column: usize) -> fp_column_kind;
+    pub fn fp_network_column_is_imputed(net: *const fp_network, column: usize) -> c_int;
+    pub fn fp_network_category_count(net: *const fp_network, column: usize) -> usize;
+    pub fn fp_network_category_number(net: *const fp_network, column: usize, index: usize) -> f64;
+    pub fn fp_network_category_text(
+        net: *const fp_network,
+        column: usize,
+        index: usize,
+    ) -> *const c_char;
     pub fn fp_network_input_width(net: *const fp_network) -> usize;
     pub fn fp_network_output_width(net: *const fp_network) -> usize;
     pub fn fp_network_parameter_count(net: *const fp_network) -> usize;

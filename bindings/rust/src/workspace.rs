@@ -1,7 +1,7 @@
 //! Real-time calls.
 
 use crate::error::{check, create};
-use crate::{sys, Network, Result};
+use crate::{sys, Float, Network, Result, Table};
 
 /// The working memory for calls that stay on their thread and, unless the engine was set to
 /// [`Blas`](crate::Engine::Blas), make no allocation, lock or system call.
@@ -36,6 +36,12 @@ impl Workspace {
         check(unsafe {
             sys::fp_forward_with_workspace(net, self.raw, x.as_ptr(), rows, y.as_mut_ptr())
         })
+    }
+
+    /// As [`Network::forward_table`], into `y`. A row whose category the model refuses gets NaN.
+    pub fn forward_table_into<T: Float>(&mut self, table: &Table<'_>, y: &mut [T]) -> Result<()> {
+        // SAFETY: the workspace is this network's and ours alone.
+        unsafe { table.run(&self.network, self.raw, y, std::ptr::null_mut()) }
     }
 }
 

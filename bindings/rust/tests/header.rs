@@ -21,10 +21,13 @@ fn c_type(rust: &str) -> String {
         "c_int" => "int",
         "c_uint" => "unsigned",
         "f32" => "float",
+        "f64" => "double",
         "i32" => "int32_t",
         "i64" => "int64_t",
         "isize" => "ptrdiff_t",
         "usize" => "size_t",
+        "ArrowSchema" => "struct ArrowSchema",
+        "ArrowArray" => "struct ArrowArray",
         named => named,
     }
     .to_string()

@@ -1,4 +1,5 @@
-use fwdprop::{Builder, Decision, Dense, Engine, ErrorKind, Network, Options, Precision, Result};
+use fwdprop::{Builder, Decision, Dense, Derivative, Engine, ErrorKind, Network};
+use fwdprop::{Options, Precision, Result, Table};
 
 fn assert_near(actual: &[f32], expected: &[f32]) {
     let is_near = |(a, b): (&f32, &f32)| (a - b).abs() < 1e-5;
@@ -196,5 +197,67 @@ fn arrays_of_any_layout() -> Result<()> {
         ErrorKind::Argument,
         "(70, 70), but needs (70, 2)",
     );
+    Ok(())
+}
+
+/// Gives (time - 2^30, a number for the colour).
+fn typed_model() -> Result<Network> {
+    Network::from_bytes(include_bytes!("../../../tests/cpp/typed.onnx"), &Options::new())
+}
+
+#[test]
+fn runs_tables_of_numbers_and_text() -> Result<()> {
+    let net = typed_model()?;
+    let (times, counts) = ([1073741824.5, 1073741827.0], [1073741825_i64, 1073741829]);
+    let table = Table::new(2)?.column(&times)?.text(["red", "blue"])?;
+    assert_eq!(net.forward_table::<f64>(&table)?, [0.5, 1.0, 3.0, 2.0]);
+    assert_eq!(net.classify_table(&table)?.classes, [Some(1), Some(0)]);
+
+    let mut y = [0.0_f32; 4];
+    let table = Table::new(2)?.column(&counts)?.text([Some("blue"), None])?;
+    net.workspace()?.forward_table_into(&table, &mut y)?;
+    assert_eq!(y, [1.0, 2.0, 5.0, -1.0]);
+
+    let matrix = Table::new(2)?.columns(&[1_u8, 10, 0, 1], 2)?;
+    assert_eq!(
+        classifier(&Options::new())?.forward_table::<f32>(&matrix)?,
+        [31.0, -38.0, 3.0, -4.0]
+    );
+
+    let argument = ErrorKind::Argument;
+    assert_fails(net.forward_table::<f32>(&matrix), argument, "text");
+    assert_fails(net.workspace()?.forward_table_into(&table, &mut y[1..]), argument, "y has 3");
+    assert_fails(Table::new(3)?.column(&times), argument, "cells has 2");
+    assert_fails(Table::new(3)?.text(["red"]), argument, "cells has 1");
+    Ok(())
+}
+
+#[test]
+fn reads_metadata() -> Result<()> {
+    assert_eq!(typed_model()?.metadata()["units"], "seconds");
+    Ok(())
+}
+
+#[test]
+fn deterministic_refuses_blas() {
+    let options = Options::new().deterministic(true);
+    assert!(classifier(&options).is_ok());
+    assert_fails(classifier(&options.engine(Engine::Blas)), ErrorKind::Argument, "deterministic");
+}
+
+#[test]
+fn takes_derivatives() -> Result<()> {
+    let net = classifier(&Options::new())?;
+    let run = |derivative: Derivative, x: &[f32]| net.derive(&derivative)?.forward(x);
+    let jacobian = Derivative::jacobian;
+    assert_eq!(run(jacobian(), &[1.0, 10.0])?, [31.0, -38.0, 1.0, 3.0, 2.0, -4.0]);
+    assert_eq!(
+        run(jacobian().column_major().without_value(), &[1.0, 10.0])?,
+        [1.0, 2.0, 3.0, -4.0]
+    );
+    assert_eq!(run(Derivative::vjp().without_value(), &[0.0, 0.0, 1.0, 10.0])?, [21.0, -37.0]);
+    assert_eq!(run(Derivative::jvp().inputs([1]).without_value(), &[0.0, 0.0, 2.0])?, [6.0, -8.0]);
+    assert_eq!(run(Derivative::hessian().without_value(), &[1.0; 4])?, [0.0; 4]);
+    assert_fails(net.derive(&jacobian().inputs([])), ErrorKind::Argument, "no column");
     Ok(())
 }
