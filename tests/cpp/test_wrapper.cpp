@@ -117,7 +117,9 @@ void a_workspace_keeps_its_network(void **) {
 }
 
 // Gives (time - 2^30, a number for the colour).
-Network typed_model() { return Network::load(PROJECT_ROOT "/tests/cpp/typed.onnx"); }
+Network typed_model(const Options &options = Options().outputs({"y"})) {
+    return Network::load(PROJECT_ROOT "/tests/cpp/typed.onnx", options);
+}
 
 void runs_tables_of_numbers_and_text(void **) {
     const Network net = typed_model();
@@ -136,7 +138,8 @@ void runs_tables_of_numbers_and_text(void **) {
 
     const std::vector<std::int16_t> cells = {1, 10, 0, -1};
     assert_true(are_near(classifier().forward_table(Table(2).add(cells, 2)), {31, -38, -3, 4}));
-    assert_true(are_near(classifier().forward_table(Table(2).add(cells.data(), 2, 1, 2)), {1, 2, 7, 24}));
+    assert_true(
+        are_near(classifier().forward_table(Table(2).add(cells.data(), 2, 1, 2)), {1, 2, 7, 24}));
     assert_true(throws(FWDPROP_ERROR_ARGUMENT, "needs 3 x 1", [&] { Table(3).add(colours); }));
 }
 
@@ -148,10 +151,11 @@ void tells_ports_and_metadata(void **) {
     assert_true(net.metadata().at("units") == "seconds");
 }
 
-void deterministic_refuses_blas(void **) {
-    assert_true(are_near(classifier(Options().deterministic()).forward({1, 10}), {31, -38}));
-    assert_true(!HAS_BLAS || throws(FWDPROP_ERROR_ARGUMENT, "deterministic",
-                                    [] { classifier(Options().deterministic().engine("blas")); }));
+void a_sample_needs_deterministic(void **) {
+    Options noisy;
+    noisy.outputs({"noisy"});
+    assert_true(throws(FWDPROP_ERROR_UNSUPPORTED, "deterministic", [&] { typed_model(noisy); }));
+    assert_true(typed_model(noisy.deterministic()).output_width() == 2);
 }
 
 void takes_derivatives(void **) {
@@ -184,7 +188,7 @@ int main() {
         cmocka_unit_test(a_workspace_keeps_its_network),
         cmocka_unit_test(runs_tables_of_numbers_and_text),
         cmocka_unit_test(tells_ports_and_metadata),
-        cmocka_unit_test(deterministic_refuses_blas),
+        cmocka_unit_test(a_sample_needs_deterministic),
         cmocka_unit_test(takes_derivatives),
         cmocka_unit_test(failures_throw_their_cause),
     };

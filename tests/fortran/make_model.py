@@ -1,4 +1,4 @@
-"""Writes the ONNX model that test_module.f90 loads: x -> z = x W -> y = tanh(z)."""
+"""Writes the ONNX model that test_module.f90 loads."""
 
 import sys
 
@@ -7,10 +7,12 @@ import onnx.parser
 
 TEXT = """
 <ir_version: 8, opset_import: ["" : 17], metadata_props: ["units": "K/s", "empty": ""]>
-model (float[N, 2] x) => (float[N, 3] y, float[N, 3] linear)
+model (float[N, 2] x) => (float[N, 3] y, float[N, 3] linear, float[N, 3] noisy)
 <float[2, 3] w = {0.5, -1, 0.25, 2, 0.75, -0.5}> {
     linear = MatMul(x, w)
     y = Tanh(linear)
+    noise = RandomNormalLike(y)
+    noisy = Add(y, noise)
 }
 """
 

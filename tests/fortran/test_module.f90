@@ -119,7 +119,7 @@ contains
     type(fwdprop_network) :: other
     real(real64) :: y(6)
 
-    call other%load(path, outputs=[character(9) :: 'linear', 'y'], precision='int16', &
+    call other%load(path, outputs=[character(9) :: 'linear', 'noisy'], precision='int16', &
       deterministic=.true., threads=1, engine='fused', isa='portable')
     call expect(other%input_width() == 2 .and. other%output_width() == 6, 'the widths')
     call other%forward(x(:, 1), y)
@@ -147,10 +147,10 @@ contains
     call expect_failure(fwdprop_error_io, 'absent.onnx')
     call other%load(path, precision='int4', engine='fused', stat=stat, errmsg=message)
     call expect_failure(argument, 'int4')
-    call other%load(path, activations=['swerve'], layers=['fc1'], stat=stat, errmsg=message)
-    call expect_failure(argument, '')
-    call other%load(path, engine='blas', deterministic=.true., stat=stat, errmsg=message)
-    call expect(stat /= fwdprop_ok, 'blas is not deterministic')
+    call other%load(path, activations=['relu'], layers=['fc1'], stat=stat, errmsg=message)
+    call expect_failure(argument, 'safetensors')
+    call other%load(path, outputs=['noisy'], stat=stat, errmsg=message)
+    call expect_failure(fwdprop_error_unsupported, 'deterministic')
     call other%load(path, threads=-1, stat=stat, errmsg=message)
     call expect_failure(argument, 'negative')
     call other%derive(net, fwdprop_jacobian, inputs=[0], stat=stat, errmsg=message)

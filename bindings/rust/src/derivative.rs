@@ -1,7 +1,7 @@
 //! Networks that compute another's derivatives.
 
 use crate::error::create;
-use crate::{sys, Error, Network, Result};
+use crate::{sys, Network, Result};
 use std::ffi::c_uint;
 
 /// Which derivative [`Network::derive`] takes.
@@ -59,7 +59,6 @@ impl Network {
         let Derivative { kind, flags, .. } = *derivative;
         let (inputs, count) = match derivative.inputs.as_deref() {
             None => (std::ptr::null(), 0),
-            Some([]) => return Err(Error::argument("inputs lists no column".into())),
             Some(columns) => (columns.as_ptr(), columns.len()),
         };
         // SAFETY: there are `count` inputs, and the new network is ours.

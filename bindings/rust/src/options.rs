@@ -90,7 +90,7 @@ impl Options {
         Self { precision, ..self }
     }
 
-    /// Asks for the same bits for a row whatever its batch, the threads and the vector unit.
+    /// For ONNX, replaces each random sample by its most likely value instead of refusing it.
     pub fn deterministic(self, is_deterministic: bool) -> Self {
         Self { is_deterministic, ..self }
     }

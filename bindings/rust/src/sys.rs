@@ -63,6 +63,15 @@ pub const FWDPROP_COLUMN_CATEGORY: fp_column_kind = 1;
 pub const FWDPROP_COLUMN_TEXT: fp_column_kind = 2;
 pub const FWDPROP_COLUMN_UNUSED: fp_column_kind = 3;
 
+pub type fp_derivative = c_uint;
+pub const FWDPROP_JACOBIAN: fp_derivative = 0;
+pub const FWDPROP_VJP: fp_derivative = 1;
+pub const FWDPROP_JVP: fp_derivative = 2;
+pub const FWDPROP_HESSIAN: fp_derivative = 3;
+
+pub const FWDPROP_DERIVE_COLUMN_MAJOR: c_uint = 1;
+pub const FWDPROP_DERIVE_WITHOUT_VALUE: c_uint = 2;
+
 extern "C" {
     pub fn fp_last_error() -> *const c_char;
     pub fn fp_version() -> *const c_char;
@@ -84,6 +93,10 @@ extern "C" {
         options: *mut fp_options,
         names: *const *const c_char,
         count: usize,
+    ) -> fp_status;
+    pub fn fp_options_set_deterministic(
+        options: *mut fp_options,
+        deterministic: c_int,
     ) -> fp_status;
     pub fn fp_options_set_activations(
         options: *mut fp_options,
@@ -345,6 +358,14 @@ extern "C" {
         column: usize,
         index: usize,
     ) -> *const c_char;
+    pub fn fp_network_derive(
+        net: *const fp_network,
+        kind: fp_derivative,
+        inputs: *const usize,
+        count: usize,
+        flags: c_uint,
+        out: *mut *mut fp_network,
+    ) -> fp_status;
     pub fn fp_network_input_width(net: *const fp_network) -> usize;
     pub fn fp_network_output_width(net: *const fp_network) -> usize;
     pub fn fp_network_parameter_count(net: *const fp_network) -> usize;
@@ -374,6 +395,8 @@ extern "C" {
         positions: *mut usize,
         by_name: *mut c_int,
     ) -> fp_status;
+    pub fn fp_network_metadata_key(net: *const fp_network, index: usize) -> *const c_char;
+    pub fn fp_network_metadata_value(net: *const fp_network, index: usize) -> *const c_char;
     pub fn fp_network_step_count(net: *const fp_network) -> usize;
     pub fn fp_network_step_kind(net: *const fp_network, step: usize) -> *const c_char;
     pub fn fp_network_step_activation(net: *const fp_network, step: usize) -> *const c_char;

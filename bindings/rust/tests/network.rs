@@ -201,13 +201,13 @@ fn arrays_of_any_layout() -> Result<()> {
 }
 
 /// Gives (time - 2^30, a number for the colour).
-fn typed_model() -> Result<Network> {
-    Network::from_bytes(include_bytes!("../../../tests/cpp/typed.onnx"), &Options::new())
+fn typed_model(options: Options) -> Result<Network> {
+    Network::from_bytes(include_bytes!("../../../tests/cpp/typed.onnx"), &options)
 }
 
 #[test]
 fn runs_tables_of_numbers_and_text() -> Result<()> {
-    let net = typed_model()?;
+    let net = typed_model(Options::new().outputs(["y"]))?;
     let (times, counts) = ([1073741824.5, 1073741827.0], [1073741825_i64, 1073741829]);
     let table = Table::new(2)?.column(&times)?.text(["red", "blue"])?;
     assert_eq!(net.forward_table::<f64>(&table)?, [0.5, 1.0, 3.0, 2.0]);
@@ -234,15 +234,16 @@ fn runs_tables_of_numbers_and_text() -> Result<()> {
 
 #[test]
 fn reads_metadata() -> Result<()> {
-    assert_eq!(typed_model()?.metadata()["units"], "seconds");
+    assert_eq!(typed_model(Options::new().outputs(["y"]))?.metadata()["units"], "seconds");
     Ok(())
 }
 
 #[test]
-fn deterministic_refuses_blas() {
-    let options = Options::new().deterministic(true);
-    assert!(classifier(&options).is_ok());
-    assert_fails(classifier(&options.engine(Engine::Blas)), ErrorKind::Argument, "deterministic");
+fn a_sample_needs_deterministic() -> Result<()> {
+    let noisy = Options::new().outputs(["noisy"]);
+    assert_fails(typed_model(noisy.clone()), ErrorKind::Unsupported, "deterministic");
+    assert_eq!(typed_model(noisy.deterministic(true))?.output_width(), 2);
+    Ok(())
 }
 
 #[test]
@@ -258,6 +259,6 @@ fn takes_derivatives() -> Result<()> {
     assert_eq!(run(Derivative::vjp().without_value(), &[0.0, 0.0, 1.0, 10.0])?, [21.0, -37.0]);
     assert_eq!(run(Derivative::jvp().inputs([1]).without_value(), &[0.0, 0.0, 2.0])?, [6.0, -8.0]);
     assert_eq!(run(Derivative::hessian().without_value(), &[1.0; 4])?, [0.0; 4]);
-    assert_fails(net.derive(&jacobian().inputs([])), ErrorKind::Argument, "no column");
+    assert_fails(net.derive(&jacobian().inputs([])), ErrorKind::Argument, "at least one");
     Ok(())
 }
