@@ -62,30 +62,81 @@ module fwdprop
       type(c_ptr), intent(in) :: names(*)
       integer(c_size_t), value :: count
     end function
-    subroutine releaser(handle) bind(c)
+  end interface
+
+  ! Each is written out: declared as procedure(shared), gfortran 12 drops `value` after one call.
+  interface
+    integer(c_int) function fp_options_set_engine(options, text) bind(c)
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: text(*)
+    end function
+    integer(c_int) function fp_options_set_precision(options, text) bind(c)
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: text(*)
+    end function
+    integer(c_int) function fp_options_set_isa(options, text) bind(c)
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: text(*)
+    end function
+    integer(c_int) function fp_options_set_outputs(options, names, count) bind(c)
+      import
+      type(c_ptr), value :: options
+      type(c_ptr), intent(in) :: names(*)
+      integer(c_size_t), value :: count
+    end function
+    integer(c_int) function fp_options_set_activations(options, names, count) bind(c)
+      import
+      type(c_ptr), value :: options
+      type(c_ptr), intent(in) :: names(*)
+      integer(c_size_t), value :: count
+    end function
+    integer(c_int) function fp_options_set_layers(options, names, count) bind(c)
+      import
+      type(c_ptr), value :: options
+      type(c_ptr), intent(in) :: names(*)
+      integer(c_size_t), value :: count
+    end function
+    subroutine fp_options_free(handle) bind(c)
       import
       type(c_ptr), value :: handle
     end subroutine
-    integer(c_size_t) function size_getter(handle) bind(c)
+    subroutine fp_network_free(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine fp_workspace_free(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    subroutine fp_table_free(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    integer(c_size_t) function fp_network_input_width(handle) bind(c)
       import
       type(c_ptr), value :: handle
     end function
-    type(c_ptr) function text_getter(net, index) bind(c)
+    integer(c_size_t) function fp_network_output_width(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+    integer(c_size_t) function strlen(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+    type(c_ptr) function fp_network_metadata_key(net, index) bind(c)
       import
       type(c_ptr), value :: net
       integer(c_size_t), value :: index
     end function
-  end interface
-
-  procedure(text_setter), bind(c) :: fp_options_set_engine, fp_options_set_precision, &
-    fp_options_set_isa
-  procedure(list_setter), bind(c) :: fp_options_set_outputs, fp_options_set_activations, &
-    fp_options_set_layers
-  procedure(releaser), bind(c) :: fp_options_free, fp_network_free, fp_workspace_free, fp_table_free
-  procedure(size_getter), bind(c) :: fp_network_input_width, fp_network_output_width, strlen
-  procedure(text_getter), bind(c) :: fp_network_metadata_key, fp_network_metadata_value
-
-  interface
+    type(c_ptr) function fp_network_metadata_value(net, index) bind(c)
+      import
+      type(c_ptr), value :: net
+      integer(c_size_t), value :: index
+    end function
     type(c_ptr) function fp_last_error() bind(c)
       import
     end function
@@ -166,7 +217,8 @@ contains
       layers, stat, errmsg)
     class(fwdprop_network), intent(out) :: net
     character(*), intent(in) :: path
-    character(*), intent(in), optional :: outputs(:), precision, engine, isa, activations(:), layers(:)
+    character(*), intent(in), optional :: outputs(:), activations(:), layers(:)
+    character(*), intent(in), optional :: precision, engine, isa
     logical, intent(in), optional :: deterministic
     integer, intent(in), optional :: threads
     integer, intent(out), optional :: stat
@@ -475,11 +527,11 @@ contains
 
   contains
 
-    subroutine run_samples(first, last, outputs)
-      integer, intent(in) :: first, last
+    subroutine run_samples(first, count, outputs)
+      integer, intent(in) :: first, count
       real(c_double), intent(out) :: outputs(*)
-      if (status == 0) status = fp_table_forward(net%handle, memory, table, int(first - 1, c_size_t), &
-        int(last - first + 1, c_size_t), type_float64, outputs, c_null_ptr)
+      if (status == 0) status = fp_table_forward(net%handle, memory, table, &
+        int(first - 1, c_size_t), int(count, c_size_t), type_float64, outputs, c_null_ptr)
     end subroutine
 
     ! A table's outputs come samples-last.
@@ -489,7 +541,7 @@ contains
       integer :: first, count
       do first = 1, samples, size(buffer, 2)
         count = min(size(buffer, 2), samples - first + 1)
-        call run_samples(first, first + count - 1, buffer)
+        call run_samples(first, count, buffer)
         if (status /= 0) return
         outputs(first:first + count - 1, :) = transpose(buffer(:, :count))
       end do

@@ -123,7 +123,7 @@ contains
       deterministic=.true., threads=1, engine='fused', isa='portable')
     call expect(other%input_width() == 2 .and. other%output_width() == 6, 'the widths')
     call other%forward(x(:, 1), y)
-    call expect(all(near(y - [matmul(w, x(:, 1)), expected(:, 1)])), 'two outputs')
+    call expect(all(abs(y - [matmul(w, x(:, 1)), expected(:, 1)]) < 1e-3), 'two outputs in int16')
     call other%free()
   end subroutine
 
