@@ -421,6 +421,19 @@ FWDPROP_API fp_status fp_table_forward(const fp_network *net, fp_workspace *work
 FWDPROP_API fp_status fp_table_trace(const fp_network *net, const fp_table *table, size_t first_row,
                                      size_t rows, float *const *z, float *const *a);
 
+/* Runs the whole table at `precision` and in float32, whichever the network has, on its threads
+ * and vector unit. Working memory grows with the rows. Any of the four results may be NULL:
+ *
+ *     seconds          the shortest time of several calls at `precision`
+ *     worst_error      the largest difference in an output
+ *     rms_error        the root mean square of the differences, over that of the float32 outputs
+ *     changed_classes  the share of rows whose class differs; NaN unless it is a known classifier
+ *
+ * An output that is NaN or infinite counts only if the two differ there, as an infinite error. */
+FWDPROP_API fp_status fp_table_compare(const fp_network *net, const fp_table *table,
+                                       const char *precision, double *seconds, double *worst_error,
+                                       double *rms_error, double *changed_classes);
+
 /* What a network takes in an input column. One that takes text runs only on tables. So does one
  * that tells integers apart which float32 can't, and that column may not be float32 or float16. */
 typedef enum fp_column_kind {

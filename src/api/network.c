@@ -21,6 +21,23 @@ const char *fp_version(void) {
 
 const char *fp_last_error(void) { return fpi_error_message(); }
 
+fp_status fpi_network_plan(fp_network *net, const fp_options *options) {
+    FPI_TRY(fpi_plan_init(&net->plan, &net->model, options->unit, options->precision,
+                          options->engine != FPI_ONLY_BLAS));
+    for (size_t task = 0; task < FPI_TASKS && net->plan.programs[task].count > 0; task++) {
+        net->policies[task] = fpi_policy_make(&net->plan.programs[task], options->unit,
+                                              options->engine, options->threads);
+        /* A small call has no way to fail. */
+        if (!net->inputs.may_refuse_rows && net->inputs.beyond_float32 == FPI_NO_COLUMN) {
+            net->small_calls[task] = fpi_find_small_calls(&net->policies[task]);
+        }
+        net->workspace_floats =
+            fpi_max(net->workspace_floats,
+                    task != FPI_TASK_DECIDE ? net->policies[task].workspace_floats : 0);
+    }
+    return FWDPROP_OK;
+}
+
 static fp_status prepare(fp_network *net, fpi_model_maker *make, const void *source,
                          const fp_options *given) {
     fp_options options;
@@ -36,19 +53,7 @@ static fp_status prepare(fp_network *net, fpi_model_maker *make, const void *sou
     fpi_model_mark_float64(model);
     FPI_TRY(fpi_inputs_describe(model, &net->inputs));
     FPI_TRY(fpi_model_finish_classes(model));
-    FPI_TRY(fpi_plan_init(&net->plan, model, options.unit, options.precision,
-                          options.engine != FPI_ONLY_BLAS));
-    for (size_t task = 0; task < FPI_TASKS && net->plan.programs[task].count > 0; task++) {
-        net->policies[task] = fpi_policy_make(&net->plan.programs[task], options.unit,
-                                              options.engine, options.threads);
-        /* A small call has no way to fail. */
-        if (!net->inputs.may_refuse_rows && net->inputs.beyond_float32 == FPI_NO_COLUMN) {
-            net->small_calls[task] = fpi_find_small_calls(&net->policies[task]);
-        }
-        net->workspace_floats =
-            fpi_max(net->workspace_floats,
-                    task != FPI_TASK_DECIDE ? net->policies[task].workspace_floats : 0);
-    }
+    FPI_TRY(fpi_network_plan(net, &options));
 
     net->activation_names = fpi_allocate_zeroed(model->output, sizeof *net->activation_names);
     if (net->activation_names == NULL) {

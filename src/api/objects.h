@@ -46,6 +46,10 @@ static inline fp_status fpi_workspace_check(const fp_workspace *workspace, const
 /* Copies `options`, which may be NULL, and fills in what is not set. The copy owns nothing. */
 fp_status fpi_options_resolve(const fp_options *options, fp_options *resolved);
 
+/* Gives a network that has its finished model and its inputs the plan and the policies. The
+ * options are resolved. */
+fp_status fpi_network_plan(fp_network *net, const fp_options *options);
+
 /* Fills a zeroed model. */
 typedef fp_status fpi_model_maker(const void *source, const fpi_load_options *options,
                                   fpi_model *model);

@@ -1,3 +1,3 @@
-foreach(name worked_examples errors strides predict options tables arrow preprocessing)
+foreach(name worked_examples errors strides predict options tables arrow preprocessing compare)
   fwdprop_add_test(${name})
 endforeach()

@@ -349,6 +349,15 @@ extern "C" {
         z: *const *mut f32,
         a: *const *mut f32,
     ) -> fp_status;
+    pub fn fp_table_compare(
+        net: *const fp_network,
+        table: *const fp_table,
+        precision: *const c_char,
+        seconds: *mut f64,
+        worst_error: *mut f64,
+        rms_error: *mut f64,
+        changed_classes: *mut f64,
+    ) -> fp_status;
     pub fn fp_network_column_kind(net: *const fp_network, column: usize) -> fp_column_kind;
     pub fn fp_network_column_is_imputed(net: *const fp_network, column: usize) -> c_int;
     pub fn fp_network_category_count(net: *const fp_network, column: usize) -> usize;
