@@ -2,8 +2,10 @@ enable_language(CXX)
 find_path(FWDPROP_CSV_INCLUDE csv.h)
 find_library(FWDPROP_CSV_LIBRARY csv)
 find_path(FWDPROP_FAST_FLOAT_INCLUDE fast_float/fast_float.h)
-if(NOT FWDPROP_CSV_INCLUDE OR NOT FWDPROP_CSV_LIBRARY OR NOT FWDPROP_FAST_FLOAT_INCLUDE)
-  message(FATAL_ERROR "The command-line tool needs libcsv and fast_float. Run "
+find_package(ZLIB)
+if(NOT FWDPROP_CSV_INCLUDE OR NOT FWDPROP_CSV_LIBRARY OR NOT FWDPROP_FAST_FLOAT_INCLUDE
+   OR NOT ZLIB_FOUND)
+  message(FATAL_ERROR "The command-line tool needs libcsv, fast_float and zlib. Run "
                       "scripts/install-packages, or pass -DFWDPROP_BUILD_CLI=OFF.")
 endif()
 
@@ -14,7 +16,8 @@ add_library(fwdprop_cli_core STATIC ${sources})
 target_include_directories(fwdprop_cli_core PUBLIC .)
 target_include_directories(fwdprop_cli_core SYSTEM PUBLIC ${FWDPROP_CSV_INCLUDE}
                                                    PRIVATE ${FWDPROP_FAST_FLOAT_INCLUDE})
-target_link_libraries(fwdprop_cli_core PUBLIC fwdprop::fwdprop fwdprop_platform ${FWDPROP_CSV_LIBRARY} m)
+target_link_libraries(fwdprop_cli_core PUBLIC fwdprop::fwdprop fwdprop_platform ${FWDPROP_CSV_LIBRARY}
+                                             ZLIB::ZLIB m)
 
 add_executable(fwdprop_cli main.c ${fwdprop_program_resources})
 target_link_libraries(fwdprop_cli PRIVATE fwdprop_cli_core)

@@ -18,6 +18,7 @@ enum {
     NO_HEADER,
     SKIP,
     SKIP_EMPTY,
+    SCORE_EMPTY,
     DECIMAL,
     UNITS,
     DOT,
@@ -33,7 +34,7 @@ enum {
     ENGINE
 };
 
-enum { READERS = COMMAND_RUN | COMMAND_TRACE, ALL = READERS | COMMAND_INFO };
+enum { READERS = COMMAND_RUN | COMMAND_TRACE | COMMAND_COMPARE, ALL = READERS | COMMAND_INFO };
 
 static const struct {
     int key;
@@ -57,6 +58,7 @@ static const struct {
     {NO_HEADER, READERS, "no-header", NULL, "the table has no header"},
     {SKIP, READERS, "skip", "N", "ignore the first N lines"},
     {SKIP_EMPTY, READERS, "skip-empty", NULL, "empty rows are never missing values"},
+    {SCORE_EMPTY, READERS, "score-empty", NULL, "empty rows are rows of missing values"},
     {'d', READERS, "delimiter", "CHAR", "a punctuation mark, tab or space"},
     {DECIMAL, READERS, "decimal", "MARK", "point or comma"},
     {OUTPUTS, ALL, "outputs", "LIST", "ONNX: the outputs to compute"},
@@ -80,9 +82,10 @@ void arguments_print_help(void) {
                                            [ALL] = "Options of every command"};
     printf("Usage: fwdprop run MODEL [INPUT] [-o FILE]   score each row\n"
            "       fwdprop trace MODEL INPUT             show every stage of the pass\n"
+           "       fwdprop compare MODEL INPUT           show each precision's time and error\n"
            "       fwdprop info MODEL                    describe the model\n\n"
            "MODEL is an ONNX, safetensors or JSON file. INPUT is a CSV, TSV or .npy file,\n"
-           "or - for standard input. A LIST has commas between its items.\n");
+           "plain or gzipped, or - for standard input. A LIST has commas between its items.\n");
     for (size_t i = 0; i < KNOWN_COUNT; i++) {
         if (i == 0 || known[i].commands != known[i - 1].commands) {
             printf("\n%s:\n", headings[known[i].commands]);
@@ -219,6 +222,10 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
     case NO_HEADER:
         request->header = key == HEADER ? HEADER_PRESENT : HEADER_ABSENT;
         return true;
+    case SKIP_EMPTY:
+    case SCORE_EMPTY:
+        request->empty_rows = key == SKIP_EMPTY ? EMPTY_ROWS_SKIPPED : EMPTY_ROWS_SCORED;
+        return true;
     default:
         parsed->labels |= key == 'l';
         parsed->scores |= key == SCORES;
@@ -226,21 +233,21 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
         parsed->quiet |= key == 'q';
         parsed->units |= key == UNITS;
         parsed->dot |= key == DOT;
-        request->skip_empty |= key == SKIP_EMPTY;
         return true;
     }
 }
 
 static bool take_operands(arguments *parsed, int count, char **words) {
-    TRY(count > 0 || FAIL("give a command: run, trace or info"));
+    TRY(count > 0 || FAIL("give a command: run, trace, compare or info"));
     const char *name = words[0];
-    parsed->chosen = strcmp(name, "run") == 0     ? COMMAND_RUN
-                     : strcmp(name, "trace") == 0 ? COMMAND_TRACE
-                     : strcmp(name, "info") == 0  ? COMMAND_INFO
-                                                  : COMMAND_HELP;
+    parsed->chosen = strcmp(name, "run") == 0       ? COMMAND_RUN
+                     : strcmp(name, "trace") == 0   ? COMMAND_TRACE
+                     : strcmp(name, "compare") == 0 ? COMMAND_COMPARE
+                     : strcmp(name, "info") == 0    ? COMMAND_INFO
+                                                    : COMMAND_HELP;
     if (parsed->chosen == COMMAND_HELP) {
         return strcmp(name, "help") == 0 ||
-               FAIL("unknown command \"%s\"; choose run, trace or info", name);
+               FAIL("unknown command \"%s\"; choose run, trace, compare or info", name);
     }
     const int most = parsed->chosen == COMMAND_INFO ? 2 : 3;
     TRY(count >= 2 || FAIL("%s needs a MODEL", name));
@@ -317,6 +324,5 @@ bool arguments_parse(arguments *parsed, int count, char **words) {
 
 void arguments_free(arguments *parsed) {
     fp_options_free(parsed->options);
-    span_list_free(&parsed->request.columns);
-    span_list_free(&parsed->request.keep);
+    request_free(&parsed->request);
 }

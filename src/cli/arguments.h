@@ -11,7 +11,8 @@ typedef enum {
     COMMAND_RUN = 1,
     COMMAND_TRACE = 2,
     COMMAND_INFO = 4,
-    COMMAND_VERSION = 8
+    COMMAND_COMPARE = 8,
+    COMMAND_VERSION = 16
 } command;
 
 typedef struct {

@@ -19,11 +19,11 @@ static bool execute(arguments *parsed) {
     }
     fp_network *net = NULL;
     TRY(report_status(fp_network_load(parsed->model_path, parsed->options, &net)));
-    parsed->request.net = net;
-    parsed->request.width = fp_network_input_width(net);
-    const bool ok = parsed->chosen == COMMAND_RUN     ? command_run(net, parsed)
-                    : parsed->chosen == COMMAND_TRACE ? command_trace(net, parsed)
-                                                      : command_info(net);
+    request_set_network(&parsed->request, net);
+    const bool ok = parsed->chosen == COMMAND_RUN       ? command_run(net, parsed)
+                    : parsed->chosen == COMMAND_TRACE   ? command_trace(net, parsed)
+                    : parsed->chosen == COMMAND_COMPARE ? command_compare(net, parsed)
+                                                        : command_info(net);
     fp_network_free(net);
     return ok;
 }

@@ -16,7 +16,7 @@ template <typename Number> char *format(char *out, Number value) {
 
 } // namespace
 
-FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, float *value) {
+FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, double *value) {
     if (end - start > 1 && start[0] == '+' && start[1] != '-' && start[1] != '+') {
         start++;
     }

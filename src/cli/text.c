@@ -103,12 +103,17 @@ bool span_is_among(span piece, const char *const *words) {
     return *words != NULL;
 }
 
+span span_shortened(span piece, size_t longest) {
+    size_t length = piece.length < longest ? piece.length : longest;
+    while (length > 0 && length < piece.length && (piece.text[length] & 0xC0) == 0x80) {
+        length--;
+    }
+    return (span){piece.text, length};
+}
+
 excerpt excerpt_of(span piece) {
     enum { LONGEST = 48 };
-    size_t length = piece.length < LONGEST ? piece.length : LONGEST;
-    while (length > 0 && length < piece.length && (piece.text[length] & 0xC0) == 0x80) {
-        length--; /* not inside a UTF-8 character */
-    }
+    const size_t length = span_shortened(piece, LONGEST).length;
     excerpt shown = {"\""};
     for (size_t i = 0; i < length; i++) {
         shown.text[1 + i] = (char)(piece.text[i] == '\0' ? '?' : piece.text[i]);

@@ -47,6 +47,8 @@ span span_of(const char *string);
 span span_after(span piece, size_t skipped);
 /* Without spaces and tabs at either end. */
 span span_trimmed(span piece);
+/* Its start, of at most `longest` bytes, which does not end inside a UTF-8 character. */
+span span_shortened(span piece, size_t longest);
 bool span_starts_with(span piece, const char *prefix);
 bool span_has(span piece, char wanted);
 bool span_equals(span a, span b);

@@ -1,5 +1,6 @@
 """Write seeds for each fuzzer, all from the project's own files, into FOLDER/NAME."""
 
+import gzip
 import os
 import shutil
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 SUFFIXES = {"onnx": "onnx", "json": "json", "safetensors": "safetensors", "table": "csv"}
 TABLES = [
+    'a,1\n b,\n,True\n"a",NA\n,\nc,2\n',
     'Title\n\nid;x1;x2\n"a ""b""";1,5;2\nc;1,00E-03;-4\n',
     "# x1 x2\n1.0e+00 2.0e+00\n3 nan\n",
     "\ufeffsep=\t\r\nx2\tx1\t\r\n 1\t2\t\r\n\t\t\r\n",
@@ -43,10 +45,13 @@ def main(folder):
                 shutil.copy(path, folder / name)
     for number, text in enumerate(TABLES):
         (folder / "table" / f"typed{number}").write_bytes(text.encode())
+        (folder / "table" / f"packed{number}").write_bytes(gzip.compress(text.encode(), 0, mtime=0))
     for number, kind in enumerate(["<f4", ">f8", "<i2", "u1", "<i8"]):
         table = np.arange(6).reshape(3, 2).astype(kind)
         np.save(folder / "npy" / f"rows{number}", table)
         np.save(folder / "npy" / f"columns{number}", table.T)
+    for path in list((folder / "npy").glob("*0.npy")):
+        path.with_suffix(".gz").write_bytes(gzip.compress(path.read_bytes(), 0, mtime=0))
     write_onnx_seeds(folder / "onnx")
 
 

@@ -40,7 +40,8 @@ static inline const fp_network *network_of_width(size_t width) {
     return networks[width];
 }
 
-/* A refusal must have a message, and whatever is read must run and be written. Frees `request`. */
+/* A refusal must have a message, and whatever is read must run and be written, unless it is an
+ * unknown category. Frees `request`. */
 static inline void read_and_run(const uint8_t *data, size_t size, input_request request) {
     float y[FUZZ_BATCH_ROWS];
     input in;
@@ -54,21 +55,23 @@ static inline void read_and_run(const uint8_t *data, size_t size, input_request 
     }
     while (ok && (ok = input_read(&in)) && in.rows.rows > 0) {
         require(in.rows.kept.count == in.rows.rows * answers.kept_width);
-        require(fp_forward(answers.net, in.rows.x, in.rows.rows, y) == FWDPROP_OK);
-        require(csv_writer_rows(&writer, &answers));
+        ok = input_check(&in, request.net,
+                         fp_table_forward(request.net, NULL, in.rows.table, 0, in.rows.rows,
+                                          FWDPROP_FLOAT32, y, NULL));
+        require(ok ? csv_writer_rows(&writer, &answers) : request.features.texts > 0);
     }
     require(ok || report_message()[0] != '\0');
     input_close(&in);
     (void)close(writer.descriptor);
     free(writer.pending.text);
-    span_list_free(&request.columns);
-    span_list_free(&request.keep);
+    request_free(&request);
 }
 
 /* Any of the three lists' items may be NULL. */
 static inline input_request request_of(size_t width, const char *first, const char *second,
                                        const char *kept) {
-    input_request request = {.net = network_of_width(width), .width = width};
+    input_request request = {0};
+    request_set_network(&request, network_of_width(width));
     const char *const items[] = {first, second, kept};
     for (size_t i = 0; i < 3; i++) {
         if (items[i] != NULL) {

@@ -1,4 +1,4 @@
-/* The three commands. */
+/* The commands. */
 #ifndef FWDPROP_CLI_COMMANDS_H
 #define FWDPROP_CLI_COMMANDS_H
 
@@ -6,10 +6,14 @@
 
 bool command_run(const fp_network *net, const arguments *parsed);
 bool command_trace(const fp_network *net, const arguments *parsed);
+bool command_compare(const fp_network *net, const arguments *parsed);
 bool command_info(const fp_network *net);
 
-/* How many rows `run` and `trace` read at a time. */
-size_t rows_per_batch(const fp_network *net);
+/* Enough to repay waking the threads, yet still in cache when the network reads it. */
+enum { BATCH_BYTES = 2 << 20 };
+
+/* How many rows to read at a time, so that their inputs and outputs take `bytes` in float32. */
+size_t rows_within(const fp_network *net, size_t bytes);
 /* For a network whose prediction width is 0. */
 const char *why_no_classes(const fp_network *net);
 

@@ -21,12 +21,10 @@ typedef struct {
     progress bar;
 } job;
 
-size_t rows_per_batch(const fp_network *net) {
-    /* Enough to repay waking the threads, yet still in cache when the network reads it. */
-    enum { BATCH_BYTES = 2 << 20 };
+size_t rows_within(const fp_network *net, size_t bytes) {
     const size_t row_bytes =
         (fp_network_input_width(net) + fp_network_output_width(net)) * sizeof(float);
-    size_t rows = BATCH_BYTES / row_bytes;
+    size_t rows = bytes / row_bytes;
     /* With a huge network, a batch should still take about a second, so that progress shows. */
     const size_t affordable = (size_t)(2e10 / (double)(fp_network_operation_count(net) + 1)) + 256;
     rows = rows < affordable ? rows : affordable;
@@ -62,11 +60,10 @@ static bool score_batch(job *work) {
     const results *answers = &work->answers;
     const batch *rows = &work->in.rows;
     const fp_network *net = answers->net;
-    TRY(report_status(answers->class_width == 0
-                          ? fp_forward(net, rows->x, rows->rows, work->y)
-                          : fp_classify(net, NULL, rows->x, (ptrdiff_t)fp_network_input_width(net),
-                                        1, rows->rows, answers->score_width > 0 ? work->y : NULL,
-                                        work->classes)));
+    TRY(input_check(&work->in, net,
+                    fp_table_forward(net, NULL, rows->table, 0, rows->rows, FWDPROP_FLOAT32,
+                                     answers->score_width > 0 ? work->y : NULL,
+                                     answers->class_width > 0 ? work->classes : NULL)));
     return (work->as_npy ? npy_writer_rows(&work->npy, answers)
                          : csv_writer_rows(&work->csv, answers)) ||
            name_output_failure(work);
@@ -96,7 +93,7 @@ static bool score_all(job *work) {
 bool command_run(const fp_network *net, const arguments *parsed) {
     const size_t class_width = parsed->labels ? fp_network_prediction_width(net) : 0;
     TRY(!parsed->labels || class_width > 0 || FAIL("--labels: %s", why_no_classes(net)));
-    const size_t capacity = rows_per_batch(net);
+    const size_t capacity = rows_within(net, BATCH_BYTES);
     const size_t width = fp_network_output_width(net);
     job work = {.parsed = parsed,
                 .to = {.descriptor = -1},

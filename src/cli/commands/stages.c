@@ -1,5 +1,8 @@
 #include "commands/stages.h"
 
+#include "text.h"
+
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,21 +20,31 @@ short_text stages_value_name(size_t value) {
     return name;
 }
 
-short_text stages_number(const stages *pass, float value) {
+short_text stages_number(const stages *pass, double value) {
     short_text number;
-    const double size = fabs((double)value);
+    const double size = fabs(value);
     if (!(size < 1e9) || (size > 0 && size < pow(10, -pass->digits))) {
         (void)snprintf(number.text, sizeof number.text, "%.*g", pass->digits,
-                       isnan(value) ? size : (double)value);
+                       isnan(value) ? size : value);
         return number;
     }
-    int length = snprintf(number.text, sizeof number.text, "%.*f", pass->digits,
-                          size == 0 ? 0 : (double)value);
+    int length =
+        snprintf(number.text, sizeof number.text, "%.*f", pass->digits, size == 0 ? 0 : value);
     while (number.text[length - 1] == '0') {
         length--;
     }
     number.text[length - (number.text[length - 1] == '.')] = '\0';
     return number;
+}
+
+short_text stages_text(const char *text) {
+    short_text shown = {""};
+    const span start = span_shortened(span_of(text), sizeof shown.text - sizeof "...");
+    for (size_t i = 0; i < start.length; i++) {
+        shown.text[i] = (char)(iscntrl((unsigned char)text[i]) ? '?' : text[i]);
+    }
+    memset(shown.text + start.length, '.', text[start.length] != '\0' ? 3 : 0);
+    return shown;
 }
 
 size_t stages_shown(const stages *pass, uint64_t count) {

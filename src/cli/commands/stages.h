@@ -5,7 +5,10 @@
 #include "numbers.h"
 
 #include <fwdprop.h>
-#include <stdbool.h>
+
+typedef struct {
+    char text[NUMBER_TEXT_SIZE];
+} short_text;
 
 /* Values are numbered as in the library: 0 is the input, and i + 1 is step i's result. */
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
     size_t rows; /* those that are shown */
     float **z;   /* by value; for the input, the same as `a` */
     float **a;
+    short_text *given;  /* the input as it is shown, since it may be text */
     size_t class_width; /* 0 unless the model is known to be a classifier */
     int64_t *classes;
     int digits;
@@ -29,14 +33,12 @@ typedef struct {
     size_t first_unit; /* counted from 1 through the network */
 } layer;
 
-typedef struct {
-    char text[NUMBER_TEXT_SIZE];
-} short_text;
-
 size_t stages_width(const stages *pass, size_t value);
 /* "X", or such as "A2". */
 short_text stages_value_name(size_t value);
-short_text stages_number(const stages *pass, float value);
+short_text stages_number(const stages *pass, double value);
+/* Cut short, and without control characters. */
+short_text stages_text(const char *text);
 
 /* Of `count` items, the first and last few are shown. These give how many, whether the gap lies
  * before the one shown at `place`, and which item that is. */

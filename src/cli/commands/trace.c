@@ -8,30 +8,76 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Appends a batch to the rows shown. Once they are full, the second half slides along. */
-static void keep_ends(stages *pass, const batch *rows) {
+static void note_inputs(stages *pass, const input *in, size_t row, size_t place) {
     const size_t width = stages_width(pass, 0);
-    const size_t row_size = width * sizeof(float);
+    for (size_t i = 0; i < width; i++) {
+        double number = 0;
+        const char *text = input_value(in, row, i, &number);
+        pass->a[0][place * width + i] = (float)number;
+        pass->given[place * width + i] =
+            text != NULL ? stages_text(text) : stages_number(pass, number);
+    }
+}
+
+/* Makes `count` rows of the batch, from `first` on, those shown from `place` on. */
+static bool trace_rows(stages *pass, const input *in, size_t first, size_t count, size_t place) {
+    for (size_t r = 0; r < count; r++) {
+        note_inputs(pass, in, first + r, place + r);
+    }
+    float **z = allocate(2 * pass->steps, sizeof *z);
+    float **a = z + pass->steps;
+    for (size_t step = 0; step < pass->steps; step++) {
+        z[step] = pass->z[step + 1] + place * stages_width(pass, step + 1);
+        a[step] = pass->a[step + 1] + place * stages_width(pass, step + 1);
+    }
+    const fp_table *table = in->rows.table;
+    fp_status status = fp_table_trace(pass->net, table, first, count, z, a);
+    free(z);
+    if (status == FWDPROP_OK && pass->class_width > 0) {
+        status = fp_table_forward(pass->net, NULL, table, first, count, FWDPROP_FLOAT32, NULL,
+                                  pass->classes + place * pass->class_width);
+    }
+    return input_check(in, pass->net, status);
+}
+
+/* Drops the first `count` rows of the second half. */
+static void slide(const stages *pass, void *rows, size_t row_size, size_t count) {
+    char *tail = (char *)rows + pass->limit / 2 * row_size;
+    memmove(tail, tail + count * row_size, (pass->limit - pass->limit / 2 - count) * row_size);
+}
+
+/* Appends a batch to the rows shown. Once they are full, the second half slides along. */
+static bool keep_ends(stages *pass, const input *in) {
+    const size_t rows = in->rows.rows;
     const size_t room = pass->limit - pass->rows;
-    const size_t taken = rows->rows < room ? rows->rows : room;
-    memcpy(pass->a[0] + pass->rows * width, rows->x, taken * row_size);
+    const size_t taken = rows < room ? rows : room;
+    TRY(trace_rows(pass, in, 0, taken, pass->rows));
     pass->rows += taken;
-    pass->total_rows += rows->rows;
+    pass->total_rows += rows;
 
     const size_t tail_rows = pass->limit - pass->limit / 2;
-    const size_t fresh = rows->rows - taken < tail_rows ? rows->rows - taken : tail_rows;
-    float *tail = pass->a[0] + pass->limit / 2 * width;
-    memmove(tail, tail + fresh * width, (tail_rows - fresh) * row_size);
-    memcpy(tail + (tail_rows - fresh) * width, rows->x + (rows->rows - fresh) * width,
-           fresh * row_size);
+    const size_t fresh = rows - taken < tail_rows ? rows - taken : tail_rows;
+    if (fresh == 0) {
+        return true;
+    }
+    for (size_t value = 0; value <= pass->steps; value++) {
+        slide(pass, pass->a[value], stages_width(pass, value) * sizeof(float), fresh);
+        if (value > 0) {
+            slide(pass, pass->z[value], stages_width(pass, value) * sizeof(float), fresh);
+        }
+    }
+    slide(pass, pass->given, stages_width(pass, 0) * sizeof *pass->given, fresh);
+    slide(pass, pass->classes, pass->class_width * sizeof *pass->classes, fresh);
+    return trace_rows(pass, in, rows - fresh, fresh, pass->limit - fresh);
 }
 
 static bool read_rows(stages *pass, const arguments *parsed) {
     input in;
-    bool ok = input_open(&in, parsed->input_path, &parsed->request, rows_per_batch(pass->net));
-    progress bar = progress_start(in.from.seekable);
+    bool ok =
+        input_open(&in, parsed->input_path, &parsed->request, rows_within(pass->net, BATCH_BYTES));
+    progress bar = progress_start(in.from.never_waits);
     while (ok && (ok = input_read(&in)) && in.rows.rows > 0) {
-        keep_ends(pass, &in.rows);
+        ok = keep_ends(pass, &in);
         progress_update(&bar, pass->total_rows, input_fraction(&in));
     }
     progress_clear(&bar);
@@ -40,19 +86,6 @@ static bool read_rows(stages *pass, const arguments *parsed) {
     }
     input_close(&in);
     return ok;
-}
-
-static bool run_pass(stages *pass) {
-    for (size_t value = 1; value <= pass->steps; value++) {
-        pass->z[value] = allocate(pass->rows * stages_width(pass, value), sizeof(float));
-        pass->a[value] = allocate(pass->rows * stages_width(pass, value), sizeof(float));
-    }
-    pass->classes = allocate(pass->rows * pass->class_width, sizeof *pass->classes);
-    TRY(report_status(
-        fp_forward_trace(pass->net, pass->a[0], pass->rows, pass->z + 1, pass->a + 1)));
-    return pass->class_width == 0 ||
-           report_status(fp_classify(pass->net, NULL, pass->a[0], (ptrdiff_t)stages_width(pass, 0),
-                                     1, pass->rows, NULL, pass->classes));
 }
 
 bool command_trace(const fp_network *net, const arguments *parsed) {
@@ -67,8 +100,14 @@ bool command_trace(const fp_network *net, const arguments *parsed) {
                              : parsed->units    ? 6
                                                 : 4,
                    .limit = parsed->limit};
-    pass.z[0] = pass.a[0] = allocate(pass.limit * fp_network_input_width(net), sizeof(float));
-    const bool ok = read_rows(&pass, parsed) && run_pass(&pass);
+    for (size_t value = 0; value <= steps; value++) {
+        const size_t count = pass.limit * stages_width(&pass, value);
+        pass.a[value] = allocate(count, sizeof(float));
+        pass.z[value] = value > 0 ? allocate(count, sizeof(float)) : pass.a[0];
+    }
+    pass.given = allocate(pass.limit * stages_width(&pass, 0), sizeof *pass.given);
+    pass.classes = allocate(pass.limit * pass.class_width, sizeof *pass.classes);
+    const bool ok = read_rows(&pass, parsed);
     if (ok) {
         (parsed->dot ? print_dot : parsed->units ? print_units : print_matrices)(&pass);
     }
@@ -79,6 +118,7 @@ bool command_trace(const fp_network *net, const arguments *parsed) {
     }
     free(pass.z);
     free(pass.a);
+    free(pass.given);
     free(pass.classes);
     return ok;
 }

@@ -17,8 +17,8 @@ typedef struct {
 
 static short_text entry(const stages *pass, matrix m, size_t row, size_t column) {
     const uint64_t stored_row = m.only_shown_rows ? row : stages_item(pass, m.rows, row);
-    return stages_number(pass,
-                         m.values[stored_row * m.columns + stages_item(pass, m.columns, column)]);
+    const uint64_t index = stored_row * m.columns + stages_item(pass, m.columns, column);
+    return m.values == pass->a[0] ? pass->given[index] : stages_number(pass, m.values[index]);
 }
 
 /* Ends the line of the matrix's name with its shape, and prints its values. */
@@ -134,7 +134,7 @@ static void print_layer(const stages *pass, layer units, size_t row) {
         const short_text output = stages_number(pass, stages_unit_output(pass, units, row, unit));
         if (units.first == 0 && units.last > 0) {
             printf("%-*s  from %s\n", pass->digits + 4, output.text,
-                   stages_number(pass, pass->a[0][row * units.width + unit]).text);
+                   pass->given[row * units.width + unit].text);
         } else {
             printf("%s\n", output.text);
         }

@@ -4,10 +4,12 @@
 
 #include "text.h"
 
+#include <fwdprop.h>
+
 enum { BATCH_TEXT_SIZE = 1 << 20 };
 
 typedef struct {
-    float *x; /* (capacity, input width) */
+    fp_table *table; /* it points into the reader */
     size_t capacity;
     size_t rows;
     span_list kept; /* the cells to pass through, row after row */

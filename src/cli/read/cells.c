@@ -23,7 +23,7 @@ static bool has_any(span piece, int (*test)(int)) {
     return false;
 }
 
-bool cell_parse(span cell, float *value, char *mark) {
+bool cell_parse(span cell, double *value, char *mark) {
     cell = span_trimmed(cell);
     *mark = (char)(span_has(cell, ',') ? ',' : span_has(cell, '.') ? '.' : 0);
     const char *end = cell.text + cell.length;
@@ -31,13 +31,29 @@ bool cell_parse(span cell, float *value, char *mark) {
 }
 
 bool cell_is_number(span cell) {
-    float value = 0;
+    double value = 0;
     char mark = 0;
     /* "1," is what the wrong delimiter leaves of "1, 2". */
     return cell_parse(cell, &value, &mark) && cell.text[cell.length - 1] != ',';
 }
 
 bool cell_has_digit(span cell) { return has_any(cell, isdigit); }
+
+bool cell_parse_boolean(span cell, double *value) {
+    cell = span_trimmed(cell);
+    const bool is_true = span_equals_folded(cell, span_of("true"));
+    if (!is_true && !span_equals_folded(cell, span_of("false"))) {
+        return false;
+    }
+    *value = is_true;
+    return true;
+}
+
+bool cell_is_missing(span cell) {
+    static const char *const words[] = {"",     "na",   "n/a", "#n/a", "<na>",
+                                        "null", "none", "nan", "\\N",  NULL};
+    return span_is_among(span_trimmed(cell), words);
+}
 
 bool cell_could_be_grouped(span cell) {
     cell = span_trimmed(cell);
@@ -56,19 +72,19 @@ static bool has_fraction(span cell) {
     return false;
 }
 
-static bool is_missing_value(span cell) {
-    static const char *const words[] = {"na",    "n/a", "<na>", "null", "none", "missing", "true",
-                                        "false", "-",   "--",   "?",    ".",    "\\N",     NULL};
+static bool stands_for_value(span cell) {
+    static const char *const words[] = {"missing", "true", "false", "-", "--", "?", ".", NULL};
     const bool spreadsheet_error =
         cell.length > 1 && cell.text[0] == '#' && !has_any(cell, islower);
-    return spreadsheet_error || span_is_among(cell, words);
+    return spreadsheet_error || (cell.length > 0 && cell_is_missing(cell)) ||
+           span_is_among(cell, words);
 }
 
 bool cell_is_failed_number(span cell, bool only_input) {
     cell = span_trimmed(cell);
     const bool full_width_digit =
         cell.length >= 3 && span_starts_with(cell, "\xEF\xBC") && (cell.text[2] & 0xF0) == 0x90;
-    if (is_missing_value(cell) || full_width_digit) {
+    if (stands_for_value(cell) || full_width_digit) {
         return true;
     }
     if (!cell_has_digit(cell)) {

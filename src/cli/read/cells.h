@@ -5,9 +5,14 @@
 #include "text.h"
 
 /* Reads a whole cell as a number, with either decimal mark. `*mark` is the one it has, or 0. */
-bool cell_parse(span cell, float *value, char *mark);
+bool cell_parse(span cell, double *value, char *mark);
 bool cell_is_number(span cell);
 bool cell_has_digit(span cell);
+
+/* True or False in any case, as 1 or 0. */
+bool cell_parse_boolean(span cell, double *value);
+/* Whether it is empty, or a word that programs write for a missing value. */
+bool cell_is_missing(span cell);
 
 /* Whether a number's mark could as well separate thousands, as in 1,234 or 30.000. */
 bool cell_could_be_grouped(span cell);

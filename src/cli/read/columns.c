@@ -147,8 +147,7 @@ static bool check_rest_count(const column_map *map, table_shape table, size_t co
 static bool find_inputs(column_map *map, const input_request *request, table_shape table) {
     const fp_network *net = request->net;
     const size_t width = request->width;
-    const bool names_each = fp_network_feature_name(net, 0) != NULL ||
-                            fp_network_port_count(net, FWDPROP_INPUT) == width;
+    const bool names_each = header_can_name_inputs(net);
     size_t *rest = allocate(table.count, sizeof *rest);
     const size_t count = list_the_rest(map, table, rest);
     bool by_name = false;

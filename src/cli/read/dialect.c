@@ -65,18 +65,31 @@ static bool has_requested_names(const search *s) {
     return s->named && columns_are_named_in(s->request, &s->row.cells);
 }
 
+static size_t count_booleans(const record *row) {
+    size_t booleans = 0;
+    for (size_t c = 0; c < row->used; c++) {
+        booleans += cell_parse_boolean(span_list_at(&row->cells, c), &(double){0});
+    }
+    return booleans;
+}
+
 static bool is_good_row(const search *s, char delimiter) {
-    const size_t numbers = count_numbers(&s->row);
+    const feature_list *features = &s->request->features;
+    const size_t numbers = count_numbers(&s->row) + count_booleans(&s->row);
     const size_t others = s->row.filled - numbers;
     if (numbers == 0 || others == 0) {
         return numbers > 0;
     }
-    for (size_t c = 0; c < s->row.used; c++) {
-        TRY(!cell_joins_numbers(span_list_at(&s->row.cells, c)));
+    size_t missing = 0;
+    for (size_t c = 0; c < s->row.cells.count; c++) {
+        const span cell = span_list_at(&s->row.cells, c);
+        TRY(!cell_joins_numbers(cell));
+        missing += missing < features->imputed && cell_is_missing(cell);
     }
     /* Spaces also split titles, such as "Report 2024". */
-    const bool others_expected = others <= s->request->keep.count || s->request->columns.count > 0;
-    return numbers >= s->request->width && (delimiter != ' ' || others_expected);
+    const bool others_expected = others <= s->request->keep.count + features->texts + missing ||
+                                 s->request->columns.count > 0;
+    return numbers + missing >= features->numbers && (delimiter != ' ' || others_expected);
 }
 
 static void take_sample(search *s, char delimiter) {
@@ -98,7 +111,7 @@ static bool sample_line(search *s, bool by_names) {
             take_sample(s, *d);
             return true;
         }
-        if (!guessed && s->row.filled > 0) {
+        if (!guessed && s->row.filled > 0 && (*d != ' ' || s->request->features.texts == 0)) {
             take_sample(s, *d);
             guessed = true;
         }
@@ -120,7 +133,7 @@ static bool split_comment(search *s, record *row, char delimiter) {
 
 static bool has_features(const search *s) {
     return s->request->header != HEADER_ABSENT &&
-           header_find_features(&s->row.cells, s->request->net) == FEATURES_PRESENT;
+           header_find_features(&s->row.cells, s->request) == FEATURES_PRESENT;
 }
 
 static bool comment_has(search *s, bool (*has_names)(const search *)) {
@@ -134,8 +147,9 @@ static bool comment_has(search *s, bool (*has_names)(const search *)) {
 
 /* The model's names mark a header whatever else the line holds, even if it starts "# of rooms". */
 static bool sample_features(search *s) {
+    const size_t fewest_cells = s->request->features.texts > 0 ? 1 : 2;
     for (const char *d = s->delimiters; *d != '\0'; d++) {
-        if (record_split(&s->row, s->line, 0, *d, NULL) && s->row.cells.count > 1 &&
+        if (record_split(&s->row, s->line, 0, *d, NULL) && s->row.cells.count >= fewest_cells &&
             has_features(s)) {
             take_sample(s, *d);
             return true;

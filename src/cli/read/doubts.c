@@ -40,7 +40,7 @@ bool decimal_mark_finish(const decimal_mark *decimal) {
                 decimal->first.text.text, mark_name(decimal->mark));
 }
 
-void totals_note(totals_watch *totals, const float *x, size_t width, bool says_total,
+void totals_note(totals_watch *totals, const double *x, size_t width, bool says_total,
                  uint64_t line) {
     if (totals->sums == NULL) {
         totals->sums = allocate(width, sizeof *totals->sums);
@@ -49,13 +49,17 @@ void totals_note(totals_watch *totals, const float *x, size_t width, bool says_t
     }
     /* A spreadsheet saves rounded cells, but adds up the exact ones. */
     const double tolerance = 0.01;
+    bool has_sum = false;
     for (size_t i = 0; says_total && i < width; i++) {
-        says_total = fabs((double)x[i] - totals->sums[i]) <= tolerance * totals->magnitudes[i];
+        has_sum |= !isnan(x[i]);
+        says_total =
+            isnan(x[i]) || fabs(x[i] - totals->sums[i]) <= tolerance * totals->magnitudes[i];
     }
-    totals->line = says_total ? line : 0;
+    totals->line = says_total && has_sum ? line : 0;
     for (size_t i = 0; i < width; i++) {
-        totals->sums[i] += (double)x[i];
-        totals->magnitudes[i] += fabs((double)x[i]);
+        const double number = isnan(x[i]) ? 0 : x[i];
+        totals->sums[i] += number;
+        totals->magnitudes[i] += fabs(number);
     }
 }
 

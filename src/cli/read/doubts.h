@@ -22,14 +22,15 @@ bool decimal_mark_note(decimal_mark *decimal, char mark, char delimiter, span ce
                        size_t column);
 bool decimal_mark_finish(const decimal_mark *decimal);
 
-/* A last row that is called "Total" and holds the sums of the others is no example. */
+/* A last row that is called "Total" and holds the sums of the others is no example. NaN, which
+ * also stands for text, adds nothing. */
 typedef struct {
     double *sums;
     double *magnitudes;
     uint64_t line; /* of the latest row, if it is such a one */
 } totals_watch;
 
-void totals_note(totals_watch *totals, const float *x, size_t width, bool says_total,
+void totals_note(totals_watch *totals, const double *x, size_t width, bool says_total,
                  uint64_t line);
 bool totals_finish(const totals_watch *totals);
 void totals_free(totals_watch *totals);

@@ -30,9 +30,17 @@ bool header_match_inputs(const span_list *header, const size_t *offered, size_t 
     return report_status(status);
 }
 
-features_found header_find_features(const span_list *cells, const fp_network *net) {
-    const size_t width = fp_network_input_width(net);
-    if (fp_network_feature_name(net, 0) == NULL || cells->count < width) {
+bool header_can_name_inputs(const fp_network *net) {
+    return fp_network_feature_name(net, 0) != NULL ||
+           fp_network_port_count(net, FWDPROP_INPUT) == fp_network_input_width(net);
+}
+
+features_found header_find_features(const span_list *cells, const input_request *request) {
+    const fp_network *net = request->net;
+    const size_t width = request->width;
+    const bool has_names = request->features.texts > 0 ? header_can_name_inputs(net)
+                                                       : fp_network_feature_name(net, 0) != NULL;
+    if (!has_names || cells->count < width) {
         return FEATURES_ABSENT;
     }
     size_t *inputs = allocate(width, sizeof *inputs);

@@ -2,9 +2,7 @@
 #ifndef FWDPROP_CLI_HEADER_H
 #define FWDPROP_CLI_HEADER_H
 
-#include "text.h"
-
-#include <fwdprop.h>
+#include "read/request.h"
 
 /* fp_network_match_columns on the header's cells at `offered`, or on the first `count` if that is
  * NULL. `inputs` gets a position in the header for each of the model's inputs. */
@@ -13,8 +11,13 @@ bool header_match_inputs(const span_list *header, const size_t *offered, size_t 
 
 typedef enum { FEATURES_ABSENT, FEATURES_AS_NUMBERS, FEATURES_PRESENT } features_found;
 
-/* Whether `cells` hold all the model's feature names. If those are numbers, so might a row. */
-features_found header_find_features(const span_list *cells, const fp_network *net);
+/* Whether `cells` hold all the model's feature names. If those are numbers, so might a row.
+ * Where words are no sign of a header, as the model takes text, the names of its ports count too.
+ */
+features_found header_find_features(const span_list *cells, const input_request *request);
+
+/* Whether each input has a name, its own or that of its port. */
+bool header_can_name_inputs(const fp_network *net);
 
 /* A header's names in sorted order. It borrows the header, which may be NULL. */
 typedef struct {

@@ -13,6 +13,7 @@ typedef struct {
     npy_reader npy;
     table_reader table;
     batch rows;
+    uint64_t rows_before;
 } input;
 
 /* A batch has room for `capacity` rows. input_close is due even after a failure. */
@@ -23,6 +24,12 @@ void input_close(input *in);
 
 /* Replaces in->rows with the next batch, which is empty only at the end. */
 bool input_read(input *in);
+
+/* Turns the status of a call that ran `net` on the batch into a result that names the place. */
+bool input_check(const input *in, const fp_network *net, fp_status status);
+
+/* One of the model's inputs in a row of the batch: its text, or NULL and `*number`. */
+const char *input_value(const input *in, size_t row, size_t slot, double *number);
 
 const column_map *input_columns(const input *in);
 /* Empty if the column has no name. */

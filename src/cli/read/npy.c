@@ -1,6 +1,7 @@
 #include "read/npy.h"
 
 #include "numbers.h"
+#include "read/cells.h"
 #include "read/record.h"
 #include "report.h"
 
@@ -9,20 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RAW_SIZE = 4 << 20, KEPT_CELLS = 1 << 17 };
-
-/* X(kind, C type) for each type of item. */
-#define FOR_EACH_TYPE(X)                                                                           \
-    X('f', float)                                                                                  \
-    X('f', double)                                                                                 \
-    X('i', int8_t)                                                                                 \
-    X('i', int16_t)                                                                                \
-    X('i', int32_t)                                                                                \
-    X('i', int64_t) X('u', uint8_t) X('u', uint16_t) X('u', uint32_t) X('u', uint64_t)
-
-static bool holds(const npy_header *header, char kind, size_t size) {
-    return header->kind == kind && header->item_size == size;
-}
+enum { KEPT_CELLS = 1 << 17 };
 
 static bool check_size(const npy_reader *npy) {
     const uint64_t expected = npy->header.items * npy->header.item_size;
@@ -64,10 +52,6 @@ bool npy_open(npy_reader *npy, source *from, const input_request *request) {
     }
     npy->columns = (size_t)columns;
     TRY(columns_map(&npy->map, request, NULL, npy->columns) || refuse_shape(header));
-    npy->in_order = !header->fortran_order && npy->columns == npy->width;
-    for (size_t i = 0; i < npy->width; i++) {
-        npy->in_order &= npy->map.inputs[i] == i;
-    }
     TRY(!header->fortran_order || source_make_seekable(from));
     npy->data_offset = from->position.offset;
     return check_size(npy);
@@ -109,91 +93,68 @@ static bool read_items(npy_reader *npy, size_t rows, char *items) {
     return true;
 }
 
-/* Item (r, c) of a batch is items[r * row_step + c * column_step]. */
-typedef struct {
-    const void *items;
-    size_t rows;
-    size_t row_step;
-    size_t column_step;
-} item_grid;
-
-static size_t item_index(item_grid grid, size_t row, size_t column) {
-    return row * grid.row_step + column * grid.column_step;
+static const char *item_at(const npy_reader *npy, size_t row, size_t column) {
+    return npy->items.text + row * npy->row_stride + column * npy->column_stride;
 }
 
-#define DEFINE_CONVERT(kind, type)                                                                 \
-    static void convert_##type(const npy_reader *npy, item_grid grid, float *x) {                  \
-        const type *items = grid.items;                                                            \
-        for (size_t i = 0; npy->in_order && i < grid.rows * npy->width; i++) {                     \
-            x[i] = (float)items[i];                                                                \
-        }                                                                                          \
-        for (size_t r = 0; !npy->in_order && r < grid.rows; r++) {                                 \
-            for (size_t i = 0; i < npy->width; i++) {                                              \
-                *x++ = (float)items[item_index(grid, r, npy->map.inputs[i])];                      \
-            }                                                                                      \
-        }                                                                                          \
-    }
-FOR_EACH_TYPE(DEFINE_CONVERT)
-
-static void convert(const npy_reader *npy, item_grid grid, float *x) {
-#define CONVERT(kind, type)                                                                        \
-    if (holds(&npy->header, kind, sizeof(type))) {                                                 \
-        convert_##type(npy, grid, x);                                                              \
-    }
-    FOR_EACH_TYPE(CONVERT)
-}
-
-static bool check_range(const npy_reader *npy, item_grid grid, const float *x) {
-    const size_t count = grid.rows * npy->width;
-    int any_infinite = 0;
-    for (size_t i = 0; i < count; i++) {
-        any_infinite |= fabsf(x[i]) == INFINITY;
-    }
-    for (size_t i = 0; any_infinite && i < count; i++) {
-        const size_t column = npy->map.inputs[i % npy->width];
-        const double item = ((const double *)grid.items)[item_index(grid, i / npy->width, column)];
-        TRY(!isinf(x[i]) || isinf(item) ||
-            FAIL("row %" PRIu64 ", column %zu: %g is too large for float32",
-                 npy->rows_read + i / npy->width + 1, column + 1, item));
+/* Inputs that are neighbours in the array go to the library together. */
+static bool describe(const npy_reader *npy, const batch *out) {
+    const size_t *inputs = npy->map.inputs;
+    TRY(report_status(fp_table_reset(out->table, out->rows)));
+    for (size_t first = 0, end = 0; first < npy->width; first = end) {
+        while (end < npy->width && inputs[end] == inputs[first] + (end - first)) {
+            end++;
+        }
+        TRY(report_status(fp_table_add_columns(
+            out->table, npy->header.type, item_at(npy, 0, inputs[first]), end - first,
+            (ptrdiff_t)npy->row_stride, (ptrdiff_t)npy->column_stride)));
     }
     return true;
 }
 
-/* Kept columns keep their own precision: an id may not fit a float. */
-static span format_item(const npy_header *header, const void *items, size_t index, char *text) {
-    if (header->kind == 'f') {
-        const char *end = header->item_size == sizeof(float)
-                              ? number_format_float(text, ((const float *)items)[index])
-                              : number_format_double(text, ((const double *)items)[index]);
+static bool check_range(const npy_reader *npy, size_t rows) {
+    const double *items = (const void *)npy->items.text;
+    size_t unfit = 0;
+    for (size_t i = 0; i < rows * npy->columns; i++) {
+        unfit += !number_fits_float(items[i]);
+    }
+    for (size_t r = 0; unfit > 0 && r < rows; r++) {
+        for (size_t i = 0; i < npy->width; i++) {
+            const size_t column = npy->map.inputs[i];
+            const double item = *(const double *)(const void *)item_at(npy, r, column);
+            TRY(number_fits_float(item) || !isfinite(item) ||
+                FAIL("row %" PRIu64 ", column %zu: %g is too large for float32",
+                     npy->rows_read + r + 1, column + 1, item));
+        }
+    }
+    return true;
+}
+
+/* In its own precision: an id may not fit a float. */
+static span format_item(const npy_header *header, const void *item, char *text) {
+    if (header->type == FWDPROP_FLOAT32 || header->type == FWDPROP_FLOAT64) {
+        const char *end = header->type == FWDPROP_FLOAT32
+                              ? number_format_float(text, *(const float *)item)
+                              : number_format_double(text, *(const double *)item);
         return (span){text, (size_t)(end - text)};
     }
+    const size_t size = header->item_size;
     uint64_t bits = 0;
-#define WIDEN(kind, type)                                                                          \
-    if (holds(header, kind, sizeof(type))) {                                                       \
-        bits = (uint64_t)((const type *)items)[index];                                             \
-    }
-    FOR_EACH_TYPE(WIDEN)
-    const bool negative = header->kind == 'i' && bits > INT64_MAX;
+    memcpy((char *)&bits + (FPI_IS_LITTLE_ENDIAN ? 0 : sizeof bits - size), item, size);
+    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
+    const bool negative = header->is_signed && bits >= sign;
     (void)snprintf(text, NUMBER_TEXT_SIZE, "%s%" PRIu64, negative ? "-" : "",
-                   negative ? -bits : bits);
+                   negative ? 2 * sign - bits : bits);
     return span_of(text);
 }
 
-static bool read_and_convert(npy_reader *npy, batch *out) {
-    const npy_header *header = &npy->header;
-    char *items = buffer_reserve(&npy->raw, out->rows * npy->columns * header->item_size);
-    TRY(read_items(npy, out->rows, items));
-    const item_grid grid = {items, out->rows, header->fortran_order ? 1 : npy->columns,
-                            header->fortran_order ? out->rows : 1};
-    convert(npy, grid, out->x);
-    for (size_t r = 0; r < out->rows; r++) {
-        for (size_t i = 0; i < npy->map.kept_count; i++) {
-            char text[NUMBER_TEXT_SIZE];
-            const size_t index = item_index(grid, r, npy->map.kept[i]);
-            span_list_append(&out->kept, format_item(header, items, index, text));
-        }
-    }
-    return !holds(header, 'f', sizeof(double)) || check_range(npy, grid, out->x);
+double npy_number(const npy_reader *npy, size_t row, size_t slot) {
+    char text[NUMBER_TEXT_SIZE];
+    double number = 0;
+    char mark = 0;
+    const char *item = item_at(npy, row, npy->map.inputs[slot]);
+    (void)cell_parse(format_item(&npy->header, item, text), &number, &mark);
+    return number;
 }
 
 static size_t at_most(uint64_t count, size_t limit) {
@@ -202,23 +163,36 @@ static size_t at_most(uint64_t count, size_t limit) {
 
 bool npy_read(npy_reader *npy, batch *out) {
     if (npy->rows_read == npy->rows) {
-        int next = -1;
-        TRY(npy->from->seekable || source_peek(npy->from, &next));
-        return next < 0 || FAIL("the file goes on after the array");
+        span rest = {0};
+        TRY(npy->from->seekable || source_peek(npy->from, &rest));
+        return rest.length == 0 || FAIL("the file goes on after the array");
     }
+    const npy_header *header = &npy->header;
+    const size_t size = header->item_size;
+    const size_t row_size = npy->columns * size;
     out->rows = at_most(npy->rows - npy->rows_read, out->capacity);
-    if (npy->in_order && npy->map.kept_count == 0 && holds(&npy->header, 'f', sizeof(float))) {
-        TRY(read_items(npy, out->rows, (char *)out->x));
-    } else {
-        out->rows = at_most(out->rows, RAW_SIZE / (npy->columns * npy->header.item_size) + 1);
-        out->rows = at_most(out->rows, KEPT_CELLS / (npy->map.kept_count + 1) + 1);
-        TRY(read_and_convert(npy, out));
+    /* Other columns may lie beside the inputs. */
+    out->rows =
+        at_most(out->rows, out->capacity * (npy->width + 1) * sizeof(double) / row_size + 1);
+    if (npy->map.kept_count > 0) {
+        out->rows = at_most(out->rows, KEPT_CELLS / npy->map.kept_count + 1);
+    }
+    npy->row_stride = header->fortran_order ? size : row_size;
+    npy->column_stride = header->fortran_order ? out->rows * size : size;
+    TRY(read_items(npy, out->rows, buffer_reserve(&npy->items, out->rows * row_size)));
+    TRY(header->type != FWDPROP_FLOAT64 || check_range(npy, out->rows));
+    for (size_t r = 0; r < out->rows; r++) {
+        for (size_t i = 0; i < npy->map.kept_count; i++) {
+            char text[NUMBER_TEXT_SIZE];
+            span_list_append(&out->kept,
+                             format_item(header, item_at(npy, r, npy->map.kept[i]), text));
+        }
     }
     npy->rows_read += out->rows;
-    return true;
+    return describe(npy, out);
 }
 
 void npy_close(npy_reader *npy) {
     columns_free(&npy->map);
-    free(npy->raw.text);
+    free(npy->items.text);
 }

@@ -5,12 +5,15 @@
 #include "platform/compiler.h"
 #include "read/source.h"
 
+#include <fwdprop.h>
+
 enum { NPY_FIRST_BYTE = 0x93, NPY_DIMENSION_LIMIT = 32 };
 
 #define NPY_NATIVE_ORDER (FPI_IS_LITTLE_ENDIAN ? '<' : '>')
 
 typedef struct {
-    char kind; /* 'f', 'i' or 'u' */
+    fp_type type;
+    bool is_signed; /* of an integer */
     size_t item_size;
     bool swapped; /* not in this machine's byte order */
     bool fortran_order;

@@ -10,8 +10,20 @@
 
 enum { READ_SIZE = 128 << 10 };
 
+/* No text table or .npy file starts as gzip does. */
+static bool unpack_if_gzip(source *from) {
+    span start;
+    TRY(source_peek(from, &start));
+    if (start.length == 0 || start.text[0] != GZIP_FIRST_BYTE) {
+        return true;
+    }
+    from->seekable = from->ended = false;
+    from->window.length = 0;
+    return gzip_open(&from->gzip, start, from->descriptor);
+}
+
 bool source_open(source *from, const char *path) {
-    *from = (source){.descriptor = -1};
+    *from = (source){.descriptor = -1, .copy = -1};
     TRY(file_succeeded(strcmp(path, "-") == 0
                            ? fpi_descriptor_duplicate(FPI_STANDARD_INPUT, &from->descriptor)
                            : fpi_descriptor_open(path, FPI_OPEN_TO_READ, &from->descriptor)));
@@ -20,27 +32,40 @@ bool source_open(source *from, const char *path) {
     uint64_t origin = 0;
     if (info.kind == FPI_REGULAR_FILE && fpi_descriptor_tell(from->descriptor, &origin) == 0 &&
         origin <= info.size) {
-        from->seekable = true;
+        from->seekable = from->never_waits = true;
         from->origin = origin;
         from->size = info.size - origin;
     }
     (void)buffer_reserve(&from->window, READ_SIZE);
-    return true;
+    return unpack_if_gzip(from);
 }
 
-void source_open_memory(source *from, const void *data, size_t size) {
-    *from = (source){.descriptor = -1, .seekable = true, .size = size, .ended = true};
+bool source_open_memory(source *from, const void *data, size_t size) {
+    *from = (source){.descriptor = -1,
+                     .copy = -1,
+                     .never_waits = true,
+                     .seekable = true,
+                     .size = size,
+                     .ended = true};
     buffer_append(&from->window, (span){data, size});
+    return unpack_if_gzip(from);
 }
 
 void source_close(source *from) {
     fpi_descriptor_close(from->descriptor);
+    fpi_descriptor_close(from->copy);
+    gzip_close(from->gzip);
     free(from->window.text);
 }
 
 static span unread(const source *from) {
     return span_after((span){from->window.text, from->window.length},
                       (size_t)(from->position.offset - from->window_offset));
+}
+
+static bool read_some(source *from, void *out, size_t size, size_t *count) {
+    return from->gzip != NULL ? gzip_read_some(from->gzip, out, size, count)
+                              : file_read_some(from->descriptor, out, size, count);
 }
 
 static bool refill(source *from) {
@@ -57,16 +82,21 @@ static bool refill(source *from) {
                     SOURCE_LINE_LIMIT >> 20);
     }
     size_t count = 0;
-    TRY(file_read_some(from->descriptor, buffer_reserve(window, READ_SIZE), READ_SIZE, &count));
+    TRY(read_some(from, buffer_reserve(window, READ_SIZE), READ_SIZE, &count));
     window->length += count;
     from->ended = count == 0;
     return true;
 }
 
-bool source_peek(source *from, int *byte) {
+bool source_peek(source *from, span *bytes) {
     TRY(unread(from).length > 0 || from->ended || refill(from));
-    *byte = unread(from).length > 0 ? (unsigned char)unread(from).text[0] : -1;
+    *bytes = unread(from);
     return true;
+}
+
+double source_fraction(const source *from) {
+    const uint64_t done = from->gzip != NULL ? gzip_bytes_read(from->gzip) : from->position.offset;
+    return from->size > 0 && done <= from->size ? (double)done / (double)from->size : -1;
 }
 
 /* In blocks, so that a file without any LF is not searched to its end for each line. */
@@ -85,7 +115,8 @@ static size_t find_line_end(span bytes, size_t start) {
 }
 
 static bool has_more_now(const source *from) {
-    return from->seekable || fpi_descriptor_is_ready(from->descriptor);
+    return from->never_waits || (from->gzip != NULL && gzip_has_more(from->gzip)) ||
+           fpi_descriptor_is_ready(from->descriptor);
 }
 
 source_result source_next_line(source *from, bool wait, span *line) {
@@ -129,8 +160,7 @@ bool source_read(source *from, void *out, size_t size) {
     from->position.offset += done;
     while (done < size) {
         size_t count = 0;
-        TRY(from->ended ||
-            file_read_some(from->descriptor, (char *)out + done, size - done, &count));
+        TRY(from->ended || read_some(from, (char *)out + done, size - done, &count));
         TRY(count > 0 || cut_short());
         done += count;
         from->window.length = 0;
@@ -141,13 +171,14 @@ bool source_read(source *from, void *out, size_t size) {
 
 bool source_read_at(source *from, uint64_t offset, void *out, size_t size) {
     TRY((offset <= from->size && size <= from->size - offset) || cut_short());
-    if (from->descriptor < 0) {
+    const int descriptor = from->copy >= 0 ? from->copy : from->descriptor;
+    if (descriptor < 0) {
         memcpy(out, from->window.text + offset, size);
         return true;
     }
     size_t count = 0;
     TRY(file_succeeded(
-        fpi_descriptor_read_at(from->descriptor, from->origin + offset, out, size, &count)));
+        fpi_descriptor_read_at(descriptor, from->origin + offset, out, size, &count)));
     return count == size || cut_short();
 }
 
@@ -155,14 +186,17 @@ bool source_make_seekable(source *from) {
     if (from->seekable) {
         return true;
     }
-    const int stream = from->descriptor;
-    const span rest = unread(from);
-    const bool copied = file_open_scratch(&from->descriptor) &&
-                        file_write(from->descriptor, rest.text, rest.length) &&
-                        file_copy(stream, from->descriptor);
-    fpi_descriptor_close(stream);
-    TRY(copied);
-    from->seekable = from->ended = true;
+    TRY(file_open_scratch(&from->copy));
+    for (from->origin = from->size = 0;;) {
+        span rest;
+        TRY(source_peek(from, &rest) && file_write(from->copy, rest.text, rest.length));
+        if (rest.length == 0) {
+            break;
+        }
+        from->size += rest.length;
+        from->position.offset += rest.length;
+    }
+    from->seekable = true;
     from->position.offset = from->window_offset = from->window.length = 0;
-    return file_succeeded(fpi_descriptor_tell(from->descriptor, &from->size));
+    return true;
 }

@@ -6,7 +6,6 @@
 #include "report.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +37,38 @@ static bool suggest_decimal_comma(const table_reader *table, const record *row) 
     return false;
 }
 
+static bool fits_input(const table_reader *table, const record *row, size_t slot) {
+    const feature *input = &table->request->features.items[slot];
+    const span cell = span_list_at(&row->cells, table->map.inputs[slot]);
+    return input->kind == FEATURE_TEXT || cell_is_number(cell) ||
+           feature_read_word(input, cell, &(double){0});
+}
+
+static bool could_be_row(const table_reader *table, const record *row) {
+    for (size_t i = 0; i < table->request->width; i++) {
+        TRY(fits_input(table, row, i));
+    }
+    return true;
+}
+
+static bool check_guessed_header(const table_reader *table, const record *row, uint64_t line) {
+    const input_request *request = table->request;
+    /* The header of an index and an array holds numbers, but has an empty first cell. */
+    const bool is_indexed = table->map.slots[0] == NOT_AN_INPUT && request->keep.count == 0 &&
+                            span_list_at(&row->cells, 0).length == 0;
+    TRY(is_indexed || !could_be_row(table, row) ||
+        FAIL("line %" PRIu64 ": this could be a row or a header; pass --header or --no-header",
+             line));
+    for (size_t i = 0; i < request->width; i++) {
+        if (span_list_at(&row->cells, table->map.inputs[i]).length == 0) {
+            return FAIL("line %" PRIu64 ", column %zu: the cell is empty; if the line is a header, "
+                        "pass --header",
+                        line, table->map.inputs[i] + 1);
+        }
+    }
+    return true;
+}
+
 static bool take_shape(table_reader *table, const record *row, uint64_t line) {
     const input_request *request = table->request;
     const size_t expected = request->width + request->keep.count;
@@ -63,14 +94,11 @@ static bool take_shape(table_reader *table, const record *row, uint64_t line) {
         }
         return suggest_decimal_comma(table, row);
     }
-    for (size_t i = 0; table->dialect.header_guessed && i < request->width; i++) {
-        if (span_list_at(&row->cells, table->map.inputs[i]).length == 0) {
-            return FAIL("line %" PRIu64 ", column %zu: the cell is empty; if the line is a header, "
-                        "pass --header",
-                        line, table->map.inputs[i] + 1);
-        }
+    /* A short row must not pass for one with missing values. */
+    for (size_t c = table->fewest_cells; c < table->columns; c++) {
+        table->fewest_cells = table->map.slots[c] != NOT_AN_INPUT ? c + 1 : table->fewest_cells;
     }
-    return true;
+    return !table->dialect.header_guessed || check_guessed_header(table, row, line);
 }
 
 static bool take_shape_from_first_row(table_reader *table) {
@@ -90,17 +118,18 @@ static bool take_shape_from_first_row(table_reader *table) {
     from->position = start;
     from->holding = false;
     TRY(table->request->header != HEADER_UNKNOWN ||
-        header_find_features(&table->row.cells, table->request->net) == FEATURES_ABSENT ||
+        header_find_features(&table->row.cells, table->request) == FEATURES_ABSENT ||
         FAIL("line %" PRIu64 ": this could be a row, or a header of the model's feature names; "
              "pass --header or --no-header",
              number));
     return take_shape(table, &table->row, number);
 }
 
-bool table_open(table_reader *table, source *from, const input_request *request) {
+bool table_open(table_reader *table, source *from, const input_request *request, size_t capacity) {
     *table =
         (table_reader){.from = from,
                        .request = request,
+                       .values = values_make(request, capacity),
                        .decimal = {.mark = request->decimal, .certain = request->decimal != 0}};
     TRY(dialect_find(&table->dialect, from, request));
     return header_of(table) != NULL
@@ -120,7 +149,10 @@ static const char *take_plain_text(span rest, char ending, span *cell) {
 
 /* The fast path, three times libcsv's speed: a line of finite numbers and of text without inner
  * quotes, parsed where it lies. For anything else it returns false, and read_any_row decides. */
-static bool read_plain_row(table_reader *table, span line, float *x) {
+static bool read_plain_row(table_reader *table, span line, size_t row) {
+    const feature *inputs = table->request->features.items;
+    double *x = table->values.numbers + row * table->request->width;
+    size_t empty_cells = 0;
     const char delimiter = table->dialect.delimiter;
     const bool mark_known = table->decimal.certain && table->decimal.mark != delimiter;
     const char mark = (char)(mark_known ? table->decimal.mark : '\n'); /* which no line holds */
@@ -134,18 +166,22 @@ static bool read_plain_row(table_reader *table, span line, float *x) {
         const bool quoted = at < end && *at == '"';
         const char *const start = at + quoted;
         const int32_t slot = table->map.slots[c];
-        if (slot != NOT_AN_INPUT) {
-            at = number_parse(start, end, mark, &x[slot]);
-            TRY(at != NULL && isfinite(x[slot]));
+        const bool takes_number = slot != NOT_AN_INPUT && inputs[slot].kind == FEATURE_NUMBER;
+        at = takes_number ? number_parse(start, end, mark, &x[slot]) : NULL;
+        if (at != NULL) {
+            TRY(number_fits_float(x[slot]));
             table->cells[c] = (span){start, (size_t)(at - start)};
         } else {
             at = take_plain_text((span){start, (size_t)(end - start)},
                                  (char)(quoted ? '"' : delimiter), &table->cells[c]);
-            TRY(at != NULL);
+            TRY(at != NULL &&
+                (slot == NOT_AN_INPUT ||
+                 values_set_word(&table->values, row, (size_t)slot, table->cells[c])));
+            empty_cells += span_trimmed(table->cells[c]).length == 0;
         }
         TRY(!quoted || (at < end && *at++ == '"'));
     }
-    return at == end || (at + 1 == end && *at == delimiter);
+    return empty_cells < table->columns && (at == end || (at + 1 == end && *at == delimiter));
 }
 
 static bool refuse_cell(const table_reader *table, uint64_t line, size_t column,
@@ -157,14 +193,25 @@ static bool refuse_cell(const table_reader *table, uint64_t line, size_t column,
     const span cell = span_trimmed(table->cells[column]);
     if (cell.length == 0) {
         report_append(": the cell is empty");
+        if (table->request->features.imputed > 0) {
+            report_append(", and the model does not impute this column");
+        }
         return false;
     }
     report_append(": %s %s", excerpt_of(cell).text, cause);
     return false;
 }
 
-static bool read_number(table_reader *table, uint64_t line, size_t column, float *value) {
+static bool read_cell(table_reader *table, uint64_t line, size_t row, size_t column) {
     const span cell = table->cells[column];
+    const size_t slot = (size_t)table->map.slots[column];
+    if (values_set_word(&table->values, row, slot, cell)) {
+        return true;
+    }
+    if (table->request->features.items[slot].kind == FEATURE_TEXT) {
+        return refuse_cell(table, line, column, "holds a NUL byte");
+    }
+    double *value = &table->values.numbers[row * table->request->width + slot];
     char mark = 0;
     if (!cell_parse(cell, value, &mark)) {
         const bool grouped = span_has(cell, ',') && cell_has_digit(cell);
@@ -173,7 +220,7 @@ static bool read_number(table_reader *table, uint64_t line, size_t column, float
                                   : "is not a number");
         return cell.length > 0 && !grouped && suggest_preamble(table, line);
     }
-    if (isinf(*value) && cell_has_digit(cell)) {
+    if (!number_fits_float(*value) && cell_has_digit(cell)) {
         return refuse_cell(table, line, column, "is too large for float32");
     }
     return mark == 0 ||
@@ -181,9 +228,9 @@ static bool read_number(table_reader *table, uint64_t line, size_t column, float
 }
 
 /* Reads table->row, which libcsv has split. */
-static bool read_any_row(table_reader *table, uint64_t line, float *x) {
+static bool read_any_row(table_reader *table, uint64_t line, size_t place) {
     const record *row = &table->row;
-    const bool is_short = row->cells.count < table->fewest_cells;
+    const bool is_short = row->filled > 0 && row->cells.count < table->fewest_cells;
     if (is_short || row->used > table->columns) {
         const size_t count = is_short ? row->cells.count : row->used;
         report_set("line %" PRIu64 ", column %zu: the row has %zu column%s, but line %" PRIu64
@@ -194,25 +241,27 @@ static bool read_any_row(table_reader *table, uint64_t line, float *x) {
     }
     for (size_t c = 0; c < table->columns; c++) {
         table->cells[c] = span_list_at(&row->cells, c);
-        const int32_t slot = table->map.slots[c];
-        TRY(slot == NOT_AN_INPUT || read_number(table, line, c, &x[slot]));
+        TRY(table->map.slots[c] == NOT_AN_INPUT || read_cell(table, line, place, c));
     }
     return true;
+}
+
+static bool holds_text(const table_reader *table, size_t column) {
+    const int32_t slot = table->map.slots[column];
+    return slot == NOT_AN_INPUT || table->request->features.items[slot].kind != FEATURE_NUMBER;
 }
 
 /* Where the first column is text, "# 12,0.5,0.25" could as well be a row. */
 static bool pass_comment(table_reader *table, span text, uint64_t line) {
     const record *row = &table->row;
     const char delimiter = table->dialect.delimiter;
-    bool could_be_row = table->map.slots[0] == NOT_AN_INPUT && line != table->dialect.header_line &&
-                        record_split(&table->row, text, line, delimiter, NULL) &&
-                        row->cells.count >= table->fewest_cells && row->used <= table->columns;
-    for (size_t i = 0; could_be_row && i < table->request->width; i++) {
-        could_be_row = cell_is_number(span_list_at(&row->cells, table->map.inputs[i]));
-    }
-    return !could_be_row || FAIL("line %" PRIu64 ", column 1: this could be a comment or a row; "
-                                 "remove the line, or put its first cell in quotes",
-                                 line);
+    const bool is_doubtful = holds_text(table, 0) && line != table->dialect.header_line &&
+                             record_split(&table->row, text, line, delimiter, NULL) &&
+                             row->cells.count >= table->fewest_cells &&
+                             row->used <= table->columns && could_be_row(table, row);
+    return !is_doubtful || FAIL("line %" PRIu64 ", column 1: this could be a comment or a row; "
+                                "remove the line, or put its first cell in quotes",
+                                line);
 }
 
 static bool refuse_empty_line(uint64_t line) {
@@ -222,13 +271,26 @@ static bool refuse_empty_line(uint64_t line) {
 }
 
 /* Rows that are all missing values look empty: "," in general, and a blank line in a single column.
- * There, a pair of quotes leaves no doubt that the line is a row. */
-static bool pass_empty_row(table_reader *table, span text, uint64_t line) {
-    if (table->request->skip_empty || (table->columns > 1 && table->row.cells.count <= 1)) {
+ * There, a pair of quotes leaves no doubt that the line is a row. Sets `*is_row`. */
+static bool judge_empty_row(table_reader *table, span text, uint64_t line, bool *is_row) {
+    const input_request *request = table->request;
+    const bool imputes = request->features.imputed > 0;
+    const bool is_quoted = table->columns == 1 && span_has(text, '"');
+    *is_row = false;
+    if (request->empty_rows == EMPTY_ROWS_SKIPPED ||
+        (table->columns > 1 && table->row.cells.count <= 1)) {
         return true;
     }
+    *is_row = request->empty_rows == EMPTY_ROWS_SCORED || (imputes && is_quoted);
+    if (*is_row) {
+        return true;
+    }
+    TRY(!imputes ||
+        FAIL("line %" PRIu64 ": this could be an empty row, or a row of missing values; "
+             "pass --skip-empty or --score-empty",
+             line));
     table->gap_line = table->gap_line > 0 ? table->gap_line : line;
-    return table->columns > 1 || !span_has(text, '"') || refuse_empty_line(line);
+    return !is_quoted || refuse_empty_line(line);
 }
 
 static bool check_earlier_lines(table_reader *table, uint64_t line) {
@@ -248,44 +310,48 @@ static bool check_earlier_lines(table_reader *table, uint64_t line) {
     return true;
 }
 
-static bool accept_row(table_reader *table, uint64_t line, const float *x, batch *out) {
+static bool accept_row(table_reader *table, uint64_t line, batch *out) {
+    const input_request *request = table->request;
     TRY(check_earlier_lines(table, line));
-    if (table->columns > table->request->width) {
+    if (table->columns > request->features.numbers) {
         bool says_total = false;
         for (size_t c = 0; c < table->columns; c++) {
-            says_total |= table->map.slots[c] == NOT_AN_INPUT && cell_says_total(table->cells[c]);
+            says_total |= holds_text(table, c) && cell_says_total(table->cells[c]);
         }
-        totals_note(&table->totals, x, table->request->width, says_total, line);
+        totals_note(&table->totals, table->values.numbers + out->rows * request->width,
+                    request->width, says_total, line);
     }
     for (size_t i = 0; i < table->map.kept_count; i++) {
         span_list_append(&out->kept, table->cells[table->map.kept[i]]);
     }
     table->rows++;
-    out->rows++;
+    table->values.lines[out->rows++] = line;
     return true;
 }
 
 static bool read_line(table_reader *table, span text, batch *out) {
     const uint64_t line = table->from->position.line;
     const char delimiter = table->dialect.delimiter;
-    float *x = out->x + out->rows * table->request->width;
     if (line_is_comment(text, delimiter)) {
         return pass_comment(table, text, line);
     }
-    if (!read_plain_row(table, text, x)) {
+    if (!read_plain_row(table, text, out->rows)) {
         TRY(record_split(&table->row, text, line, delimiter, table->from));
-        if (table->row.filled == 0) {
-            return pass_empty_row(table, text, line);
+        bool is_row = table->row.filled > 0;
+        TRY(is_row || judge_empty_row(table, text, line, &is_row));
+        if (!is_row) {
+            return true;
         }
-        TRY(read_any_row(table, line, x));
+        TRY(read_any_row(table, line, out->rows));
     }
-    return accept_row(table, line, x, out);
+    return accept_row(table, line, out);
 }
 
-bool table_read(table_reader *table, batch *out) {
-    while (!batch_is_full(out)) {
+static bool fill(table_reader *table, batch *out) {
+    while (!batch_is_full(out) && table->values.copied_bytes < BATCH_TEXT_SIZE) {
         span text;
-        const source_result result = source_next_line(table->from, out->rows == 0, &text);
+        const bool waits = out->rows == 0 || table->request->fills_batches;
+        const source_result result = source_next_line(table->from, waits, &text);
         if (result == SOURCE_END) {
             return decimal_mark_finish(&table->decimal) && totals_finish(&table->totals);
         }
@@ -295,6 +361,11 @@ bool table_read(table_reader *table, batch *out) {
         TRY(read_line(table, text, out));
     }
     return true;
+}
+
+bool table_read(table_reader *table, batch *out) {
+    values_clear(&table->values);
+    return fill(table, out) && values_describe(&table->values, out->rows, out->table);
 }
 
 void table_print_notes(const table_reader *table, const char *name) {
@@ -321,5 +392,6 @@ void table_close(table_reader *table) {
     record_free(&table->row);
     columns_free(&table->map);
     totals_free(&table->totals);
+    values_free(&table->values);
     free(table->cells);
 }

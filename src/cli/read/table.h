@@ -6,6 +6,7 @@
 #include "read/batch.h"
 #include "read/dialect.h"
 #include "read/doubts.h"
+#include "read/values.h"
 
 typedef struct {
     source *from;
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t shape_line; /* the line that set those two */
     record row;
     span *cells; /* of the latest row */
+    table_values values;
     uint64_t rows;
 
     decimal_mark decimal;
@@ -26,7 +28,7 @@ typedef struct {
 } table_reader;
 
 /* Reads up to the first row. table_close is due even after a failure. */
-bool table_open(table_reader *table, source *from, const input_request *request);
+bool table_open(table_reader *table, source *from, const input_request *request, size_t capacity);
 /* Adds rows to `out` until it is full or more would mean waiting. Adds none only at the end. */
 bool table_read(table_reader *table, batch *out);
 /* Says on standard error what was passed over that might have been data, and what was assumed. */
