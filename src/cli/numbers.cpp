@@ -17,11 +17,20 @@ template <typename Number> char *format(char *out, Number value) {
 } // namespace
 
 FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, double *value) {
-    if (end - start > 1 && start[0] == '+' && start[1] != '-' && start[1] != '+') {
-        start++;
+    if (start == end) {
+        return nullptr;
+    }
+    // Signs come at random, so the library's branches on them would be guessed wrong half the time.
+    static const double signs[] = {1, -1};
+    const bool is_negative = *start == '-';
+    start += static_cast<int>(is_negative) + static_cast<int>(*start == '+');
+    if (start == end || *start == '-' || *start == '+') {
+        return nullptr;
     }
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
-    const auto result = fast_float::from_chars_advanced(start, end, *value, options);
+    double size = 0;
+    const auto result = fast_float::from_chars_advanced(start, end, size, options);
+    *value = size * signs[is_negative];
     return result.ec == std::errc::invalid_argument ? nullptr : result.ptr;
 }
 

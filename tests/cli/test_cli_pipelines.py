@@ -52,10 +52,9 @@ def models(tool):
     "model, options, table, expected",
     [
         ("mixed", "", "age,region\n1,east\n,west side\nNA,NA\n", "1,1\n2,7\n4,7\n"),
-        ("mixed", "", 'Staff, 2024\n\nregion;age\n"a,b";1,5\nsouth;\n', "5,1.5\n-1,7\n"),
+        ("mixed", "", 'Staff list\n\nregion;age\n"a,b";1,5\neast;\n', "5,1.5\n1,7\n"),
         ("mixed", "", 'region, age\n padded, 1\n" padded",2\n"east ",3\n', "3,1\n3,2\n1,3\n"),
         ("mixed", "", "west side,1\neast,\n", "2,1\n1,7\n"),
-        ("mixed", "", "south,1\neast,2\n", "-1,1\n1,2\n"),
         ("mixed", "", "east 1\neast 2\n", "1,1\n1,2\n"),
         ("mixed", "--no-header", "east,\neast,2\n", "1,7\n1,2\n"),
         ("mixed", "-k id", "id,region,age\n9,east,True\n", "9,1,1\n"),
@@ -103,8 +102,14 @@ def test_an_unknown_category_is_named_with_its_line(tool, models, command, befor
     assert f'in.csv: line {before + 3}: column "region" has "south" in row {before + 1},' in error
 
 
+def test_a_default_for_an_unknown_category_is_noted(tool, models):
+    status, out, err = tool.finish("run", models("mixed"), "--no-header", data="east,1\nEast,2\n")
+    assert (status, out) == (0, "1,1\n-1,2\n")
+    assert err.endswith('default, first on line 2, column 1: "East"\n')
+
+
 def test_trace_shows_text(tool, models):
-    out = tool.output("trace", models("mixed"), data="region,age\nwest side,\n\x1b[1m,2\n")
+    _, out, _ = tool.finish("trace", models("mixed"), data="region,age\nwest side,\n\x1b[1m,2\n")
     assert out.startswith("X  (2, 2)\n    west side  nan\n         ?[1m    2\n")
 
 

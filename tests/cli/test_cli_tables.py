@@ -127,7 +127,7 @@ def test_reads(tool, width, options, table, expected):
         (2, "-c 2-3", "ann,,,note\nbob,3,4,note\n", "line 1, column 2: the cell is empty"),
         *[
             (1, "", f"{typo}\n2\n", "line 1")
-            for typo in ["1O", "l2", "O.5", "#N/A", "−7", "1..2", "5%"]
+            for typo in ["1O", "l2", "O.5", "#N/A", "−7", "1..2", "5%", "--5", "+-5"]
         ],
         (1, "", "1\n#DIV/0!\n2\n", "line 2, column 1"),
         (1, "", "x\n1\n\n2\n", "line 3, column 1: the cell is empty"),

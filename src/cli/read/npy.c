@@ -114,11 +114,12 @@ static bool describe(const npy_reader *npy, const batch *out) {
 
 static bool check_range(const npy_reader *npy, size_t rows) {
     const double *items = (const void *)npy->items.text;
-    size_t unfit = 0;
+    /* A first look, in a form that compilers vectorise. */
+    int unfit = 0;
     for (size_t i = 0; i < rows * npy->columns; i++) {
-        unfit += !number_fits_float(items[i]);
+        unfit |= fabsf((float)items[i]) == INFINITY;
     }
-    for (size_t r = 0; unfit > 0 && r < rows; r++) {
+    for (size_t r = 0; unfit && r < rows; r++) {
         for (size_t i = 0; i < npy->width; i++) {
             const size_t column = npy->map.inputs[i];
             const double item = *(const double *)(const void *)item_at(npy, r, column);
@@ -171,9 +172,9 @@ bool npy_read(npy_reader *npy, batch *out) {
     const size_t size = header->item_size;
     const size_t row_size = npy->columns * size;
     out->rows = at_most(npy->rows - npy->rows_read, out->capacity);
-    /* Other columns may lie beside the inputs. */
+    /* Items may be wider than floats, and other columns may lie beside the inputs. */
     out->rows =
-        at_most(out->rows, out->capacity * (npy->width + 1) * sizeof(double) / row_size + 1);
+        at_most(out->rows, out->capacity * (npy->width + 1) * sizeof(float) / row_size + 1);
     if (npy->map.kept_count > 0) {
         out->rows = at_most(out->rows, KEPT_CELLS / npy->map.kept_count + 1);
     }

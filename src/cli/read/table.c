@@ -158,30 +158,33 @@ static bool read_plain_row(table_reader *table, span line, size_t row) {
     const char mark = (char)(mark_known ? table->decimal.mark : '\n'); /* which no line holds */
     const char *at = line.text;
     const char *const end = at + line.length;
-    for (size_t c = 0; c < table->columns; c++) {
+    const size_t columns = table->columns;
+    const int32_t *slots = table->map.slots;
+    span *cells = table->cells;
+    for (size_t c = 0; c < columns; c++) {
         TRY(c == 0 || (at < end && *at++ == delimiter));
         while (at < end && *at == ' ') {
             at++;
         }
         const bool quoted = at < end && *at == '"';
         const char *const start = at + quoted;
-        const int32_t slot = table->map.slots[c];
+        const int32_t slot = slots[c];
         const bool takes_number = slot != NOT_AN_INPUT && inputs[slot].kind == FEATURE_NUMBER;
         at = takes_number ? number_parse(start, end, mark, &x[slot]) : NULL;
         if (at != NULL) {
             TRY(number_fits_float(x[slot]));
-            table->cells[c] = (span){start, (size_t)(at - start)};
+            cells[c] = (span){start, (size_t)(at - start)};
         } else {
             at = take_plain_text((span){start, (size_t)(end - start)},
-                                 (char)(quoted ? '"' : delimiter), &table->cells[c]);
+                                 (char)(quoted ? '"' : delimiter), &cells[c]);
             TRY(at != NULL &&
                 (slot == NOT_AN_INPUT ||
-                 values_set_word(&table->values, row, (size_t)slot, table->cells[c])));
-            empty_cells += span_trimmed(table->cells[c]).length == 0;
+                 values_set_word(&table->values, row, (size_t)slot, cells[c])));
+            empty_cells += span_trimmed(cells[c]).length == 0;
         }
         TRY(!quoted || (at < end && *at++ == '"'));
     }
-    return empty_cells < table->columns && (at == end || (at + 1 == end && *at == delimiter));
+    return empty_cells < columns && (at == end || (at + 1 == end && *at == delimiter));
 }
 
 static bool refuse_cell(const table_reader *table, uint64_t line, size_t column,
@@ -310,9 +313,25 @@ static bool check_earlier_lines(table_reader *table, uint64_t line) {
     return true;
 }
 
+/* A model with a default for unknown categories would hide a misspelt one. */
+static void note_unknown_category(table_reader *table, uint64_t line) {
+    for (size_t i = 0; i < table->request->width && table->unknown.line == 0; i++) {
+        const feature *input = &table->request->features.items[i];
+        const size_t column = table->map.inputs[i];
+        const span cell = table->cells[column];
+        if (input->kind == FEATURE_TEXT && feature_find_category(input, cell) == NULL &&
+            !(input->is_imputed && cell_is_missing(cell))) {
+            table->unknown = (cell_place){line, column, excerpt_of(cell)};
+        }
+    }
+}
+
 static bool accept_row(table_reader *table, uint64_t line, batch *out) {
     const input_request *request = table->request;
     TRY(check_earlier_lines(table, line));
+    if (table->values.copied_bytes > 0) {
+        note_unknown_category(table, line);
+    }
     if (table->columns > request->features.numbers) {
         bool says_total = false;
         for (size_t c = 0; c < table->columns; c++) {
@@ -377,6 +396,12 @@ void table_print_notes(const table_reader *table, const char *name) {
                       "fwdprop: %s: rows of empty cells were passed over, first on line "
                       "%" PRIu64 "\n",
                       name, table->gap_line);
+    }
+    if (table->unknown.line > 0) {
+        (void)fprintf(stderr, "fwdprop: %s: unknown categories got the model's default, first on line %" PRIu64 ", column %zu: ",
+                      name, table->unknown.line, table->unknown.column + 1);
+        print_visibly(stderr, table->unknown.text.text);
+        (void)fputc('\n', stderr);
     }
     if (header_of(table) == NULL && table->request->header != HEADER_ABSENT &&
         table->request->width > 1 && goes_by_features(table->request)) {
