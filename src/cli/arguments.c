@@ -13,6 +13,7 @@
 /* Options that have no letter are numbered from here. */
 enum {
     SCORES = 256,
+    JACOBIAN,
     WRITE_HEADER,
     HEADER,
     NO_HEADER,
@@ -25,6 +26,7 @@ enum {
     DIGITS,
     LIMIT,
     OUTPUTS,
+    DETERMINISTIC,
     ACTIVATIONS,
     LAYERS,
     DECISION,
@@ -46,7 +48,8 @@ static const struct {
     {'o', COMMAND_RUN, "output", "FILE", "write to FILE: CSV, or by its ending .tsv or .npy"},
     {'k', COMMAND_RUN, "keep", "LIST", "copy these columns, such as an id, to the output"},
     {'l', COMMAND_RUN, "labels", NULL, "write the class instead of the outputs"},
-    {SCORES, COMMAND_RUN, "scores", NULL, "with --labels, write the outputs too"},
+    {JACOBIAN, COMMAND_RUN, "jacobian", NULL, "write the outputs' derivatives instead"},
+    {SCORES, COMMAND_RUN, "scores", NULL, "with --labels or --jacobian, write the outputs too"},
     {WRITE_HEADER, COMMAND_RUN, "write-header", NULL, "start the output with a row of names"},
     {'q', COMMAND_RUN, "quiet", NULL, "show no progress bar"},
     {UNITS, COMMAND_TRACE, "units", NULL, "list numbered units, with inputs I and outputs O"},
@@ -62,6 +65,7 @@ static const struct {
     {'d', READERS, "delimiter", "CHAR", "a punctuation mark, tab or space"},
     {DECIMAL, READERS, "decimal", "MARK", "point or comma"},
     {OUTPUTS, ALL, "outputs", "LIST", "ONNX: the outputs to compute"},
+    {DETERMINISTIC, ALL, "deterministic", NULL, "ONNX: the most likely value for each sample"},
     {ACTIVATIONS, ALL, "activations", "LIST", "safetensors: each layer's, such as relu,softmax"},
     {LAYERS, ALL, "layers", "LIST", "safetensors: the layers from input to output"},
     {DECISION, ALL, "decision", "RULE", "argmax, threshold, sign or none: how to get the class"},
@@ -208,6 +212,8 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
         return parse_count(value, 1, 12, &parsed->digits);
     case LIMIT:
         return parse_count(value, 2, 10000, &parsed->limit);
+    case DETERMINISTIC:
+        return report_status(fp_options_set_deterministic(parsed->options, 1));
     case PRECISION:
         return report_status(fp_options_set_precision(parsed->options, value));
     case ENGINE:
@@ -228,6 +234,7 @@ static bool apply(arguments *parsed, model_lists *lists, int key, const char *va
         return true;
     default:
         parsed->labels |= key == 'l';
+        parsed->jacobian |= key == JACOBIAN;
         parsed->scores |= key == SCORES;
         parsed->write_header |= key == WRITE_HEADER;
         parsed->quiet |= key == 'q';
@@ -265,10 +272,11 @@ static bool check_combination(const arguments *parsed, const bool *given) {
             FAIL("--%s is not an option of this command", known[i].name));
     }
     TRY(!parsed->units || !parsed->dot || FAIL("choose one of --units and --dot"));
+    TRY(!parsed->labels || !parsed->jacobian || FAIL("choose one of --labels and --jacobian"));
     return !path_ends_with(parsed->output_path, ".npy") ||
            !(parsed->request.keep.count > 0 || parsed->write_header ||
-             (parsed->labels && parsed->scores)) ||
-           FAIL("--keep, --write-header and --labels with --scores need CSV output");
+             ((parsed->labels || parsed->jacobian) && parsed->scores)) ||
+           FAIL("--keep, --write-header and --scores with --labels or --jacobian need CSV output");
 }
 
 static bool parse(arguments *parsed, model_lists *lists, int count, char **words) {

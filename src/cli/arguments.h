@@ -24,6 +24,7 @@ typedef struct {
     input_request request;
     bool labels;
     bool scores;
+    bool jacobian;
     bool write_header;
     bool quiet;
     bool units;

@@ -143,3 +143,22 @@ def test_examples_in_the_docs(tool):
         actual, expected = (re.sub(r"(\.\d{5})\d+", r"\1", t) for t in [out.decode(), expected])
         pattern = "(.*\n)*".join(map(re.escape, expected.split("[...]\n")))
         assert re.fullmatch(pattern, actual), f"{command}\n{actual}"
+
+
+def test_a_sample_needs_deterministic(tool):
+    model = tool.onnx("""g (float[N,2] mean) => (float[N,2] y) {
+        noise = RandomNormalLike (mean)
+        y = Add (mean, noise) }""")
+    assert "deterministic" in tool.error("run", model, data="1,2\n")
+    assert tool.output("run", model, "--deterministic", data="1,2\n") == "1,2\n"
+
+
+def test_info_lists_the_metadata(tool):
+    onnx = pytest.importorskip("onnx")
+    path = tool.folder / tool.onnx("g (float[N,2] x) => (float[N,2] y) { y = Relu (x) }")
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"joints": "hip,knee", "note": "a\nb"})
+    onnx.save(model, path)
+    assert "Metadata:    joints = hip,knee\n             note = a\\x0ab\n" in tool.output(
+        "info", path
+    )

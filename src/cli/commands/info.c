@@ -25,6 +25,16 @@ static void print_names(const fp_network *net, const char *title,
     }
 }
 
+static void print_metadata(const fp_network *net) {
+    for (size_t i = 0; fp_network_metadata_key(net, i) != NULL; i++) {
+        printf("%-13s", i == 0 ? "Metadata:" : "");
+        print_visibly(stdout, fp_network_metadata_key(net, i));
+        printf(" = ");
+        print_visibly(stdout, fp_network_metadata_value(net, i));
+        printf("\n");
+    }
+}
+
 static const char *describe_classes(const fp_network *net) {
     const bool is_known = fp_network_decision_is_known(net);
     switch (fp_network_decision(net)) {
@@ -43,9 +53,14 @@ static const char *describe_classes(const fp_network *net) {
 }
 
 static void print_steps(const fp_network *net) {
-    printf("\nStep  Kind           Width  Activation    Reads\n");
+    int kind_width = 13;
     for (size_t step = 0; step < fp_network_step_count(net); step++) {
-        printf("%4zu  %-13s %6zu  %-12s ", step + 1, fp_network_step_kind(net, step),
+        const int length = (int)strlen(fp_network_step_kind(net, step));
+        kind_width = length > kind_width ? length : kind_width;
+    }
+    printf("\nStep  %-*s  Width  Activation    Reads\n", kind_width, "Kind");
+    for (size_t step = 0; step < fp_network_step_count(net); step++) {
+        printf("%4zu  %-*s %6zu  %-12s ", step + 1, kind_width, fp_network_step_kind(net, step),
                fp_network_step_width(net, step), fp_network_step_activation(net, step));
         for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
             const size_t value = fp_network_step_source(net, step, i);
@@ -81,6 +96,7 @@ bool command_info(const fp_network *net) {
     print_visibly(stdout, describe_classes(net));
     printf("\n");
     print_names(net, "Labels:", fp_network_label);
+    print_metadata(net);
     print_steps(net);
     print_engines(net);
     return true;

@@ -10,6 +10,7 @@
 
 typedef struct {
     const arguments *parsed;
+    const fp_network *runner; /* the model, or the network of its Jacobian */
     input in;
     destination to;
     bool as_npy;
@@ -59,10 +60,10 @@ static bool start_output(job *work) {
 static bool score_batch(job *work) {
     const results *answers = &work->answers;
     const batch *rows = &work->in.rows;
-    const fp_network *net = answers->net;
+    const fp_network *net = work->runner;
     TRY(input_check(&work->in, net,
                     fp_table_forward(net, NULL, rows->table, 0, rows->rows, FWDPROP_FLOAT32,
-                                     answers->score_width > 0 ? work->y : NULL,
+                                     results_y_width(answers) > 0 ? work->y : NULL,
                                      answers->class_width > 0 ? work->classes : NULL)));
     return (work->as_npy ? npy_writer_rows(&work->npy, answers)
                          : csv_writer_rows(&work->csv, answers)) ||
@@ -90,22 +91,25 @@ static bool score_all(job *work) {
     return destination_commit(&work->to) || name_output_failure(work);
 }
 
-bool command_run(const fp_network *net, const arguments *parsed) {
+static bool run_with(const fp_network *net, const fp_network *runner, const arguments *parsed) {
     const size_t class_width = parsed->labels ? fp_network_prediction_width(net) : 0;
     TRY(!parsed->labels || class_width > 0 || FAIL("--labels: %s", why_no_classes(net)));
-    const size_t capacity = rows_within(net, BATCH_BYTES);
+    const size_t capacity = rows_within(runner, BATCH_BYTES);
     const size_t width = fp_network_output_width(net);
     job work = {.parsed = parsed,
+                .runner = runner,
                 .to = {.descriptor = -1},
                 .as_npy = path_ends_with(parsed->output_path, ".npy"),
                 .npy = {.scratch = -1},
-                .y = allocate(capacity * width, sizeof(float)),
+                .y = allocate(capacity * fp_network_output_width(runner), sizeof(float)),
                 .classes = allocate(capacity * class_width, sizeof(int64_t))};
-    work.answers = (results){.net = net,
-                             .classes = work.classes,
-                             .class_width = class_width,
-                             .y = work.y,
-                             .score_width = !parsed->labels || parsed->scores ? width : 0};
+    work.answers = (results){
+        .net = net,
+        .classes = work.classes,
+        .class_width = class_width,
+        .y = work.y,
+        .score_width = !(parsed->labels || parsed->jacobian) || parsed->scores ? width : 0,
+        .jacobian_width = parsed->jacobian ? width * fp_network_input_width(net) : 0};
 
     const bool ok =
         input_open(&work.in, parsed->input_path, &parsed->request, capacity) && score_all(&work);
@@ -119,5 +123,16 @@ bool command_run(const fp_network *net, const arguments *parsed) {
     free(work.csv.pending.text);
     free(work.classes);
     free(work.y);
+    return ok;
+}
+
+bool command_run(const fp_network *net, const arguments *parsed) {
+    fp_network *derived = NULL;
+    const unsigned flags = parsed->scores ? 0 : FWDPROP_DERIVE_WITHOUT_VALUE;
+    TRY(!parsed->jacobian ||
+        fp_network_derive(net, FWDPROP_JACOBIAN, NULL, 0, flags, &derived) == FWDPROP_OK ||
+        FAIL("--jacobian: %s", fp_last_error()));
+    const bool ok = run_with(net, derived != NULL ? derived : net, parsed);
+    fp_network_free(derived);
     return ok;
 }

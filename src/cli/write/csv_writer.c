@@ -7,6 +7,7 @@
 
 #include <csv.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { FLUSH_SIZE = 256 << 10 };
 
@@ -60,31 +61,58 @@ static void put_text(csv_writer *writer, span text) {
     end_cell(writer);
 }
 
-static void put_numbered(csv_writer *writer, const char *name, size_t number) {
+typedef struct {
     char text[256];
-    (void)snprintf(text, sizeof text, "%.200s_%zu", name, number);
-    put_text(writer, span_of(text));
+} numbered_name;
+
+static numbered_name numbered(const char *name, size_t number) {
+    numbered_name whole;
+    (void)snprintf(whole.text, sizeof whole.text, "%.200s_%zu", name, number);
+    return whole;
 }
 
-static void put_output_names(csv_writer *writer, const fp_network *net) {
-    const size_t width = fp_network_output_width(net);
-    if (fp_network_label_count(net) == width &&
-        (fp_network_prediction_width(net) <= 1 || labels_name_columns(net))) {
+static span_list name_columns(const fp_network *net, fp_side side) {
+    const char *(*name_at)(const fp_network *, size_t) =
+        side == FWDPROP_INPUT ? fp_network_feature_name : fp_network_label;
+    const bool has_own_names =
+        side == FWDPROP_INPUT
+            ? name_at(net, 0) != NULL
+            : fp_network_label_count(net) == fp_network_output_width(net) &&
+                  (fp_network_prediction_width(net) <= 1 || labels_name_columns(net));
+    span_list names = {0};
+    for (size_t c = 0; has_own_names && name_at(net, c) != NULL; c++) {
+        span_list_append(&names, span_of(name_at(net, c)));
+    }
+    for (size_t port = 0; !has_own_names && port < fp_network_port_count(net, side); port++) {
+        const char *name = fp_network_port_name(net, side, port);
+        const size_t width = fp_network_port_width(net, side, port);
         for (size_t c = 0; c < width; c++) {
-            put_text(writer, span_of(fp_network_label(net, c)));
-        }
-        return;
-    }
-    for (size_t port = 0; port < fp_network_port_count(net, FWDPROP_OUTPUT); port++) {
-        const char *name = fp_network_port_name(net, FWDPROP_OUTPUT, port);
-        const size_t port_width = fp_network_port_width(net, FWDPROP_OUTPUT, port);
-        if (port_width == 1) {
-            put_text(writer, span_of(name));
-        }
-        for (size_t c = 0; port_width > 1 && c < port_width; c++) {
-            put_numbered(writer, name, c + 1);
+            span_list_append(&names, span_of(width == 1 ? name : numbered(name, c + 1).text));
         }
     }
+    return names;
+}
+
+static void put_y_names(csv_writer *writer, const results *answers) {
+    span_list outputs = name_columns(answers->net, FWDPROP_OUTPUT);
+    span_list inputs = name_columns(answers->net, FWDPROP_INPUT);
+    for (size_t c = 0; c < answers->score_width; c++) {
+        put_text(writer, span_list_at(&outputs, c));
+    }
+    const size_t width = fp_network_input_width(answers->net);
+    buffer name = {0};
+    for (size_t c = 0; c < answers->jacobian_width; c++) {
+        name.length = 0;
+        buffer_append(&name, span_of("d("));
+        buffer_append(&name, span_list_at(&outputs, c / width));
+        buffer_append(&name, span_of(")/d("));
+        buffer_append(&name, span_list_at(&inputs, c % width));
+        buffer_append(&name, span_of(")"));
+        put_text(writer, (span){name.text, name.length});
+    }
+    free(name.text);
+    span_list_free(&inputs);
+    span_list_free(&outputs);
 }
 
 bool csv_writer_header(csv_writer *writer, const results *answers, const input *in) {
@@ -94,18 +122,16 @@ bool csv_writer_header(csv_writer *writer, const results *answers, const input *
         if (name.length > 0) {
             put_text(writer, name);
         } else {
-            put_numbered(writer, "column", column + 1);
+            put_text(writer, span_of(numbered("column", column + 1).text));
         }
     }
     if (answers->class_width == 1) {
         put_text(writer, span_of("label"));
     }
     for (size_t c = 0; answers->class_width > 1 && c < answers->class_width; c++) {
-        put_numbered(writer, "label", c + 1);
+        put_text(writer, span_of(numbered("label", c + 1).text));
     }
-    if (answers->score_width > 0) {
-        put_output_names(writer, answers->net);
-    }
+    put_y_names(writer, answers);
     end_row(writer);
     return flush(writer);
 }
@@ -124,6 +150,7 @@ static void put_class(csv_writer *writer, const results *answers, int64_t class_
 
 bool csv_writer_rows(csv_writer *writer, const results *answers) {
     buffer *pending = &writer->pending;
+    const size_t y_width = results_y_width(answers);
     for (size_t r = 0; r < answers->rows->rows; r++) {
         for (size_t c = 0; c < answers->kept_width; c++) {
             put_text(writer, span_list_at(&answers->rows->kept, r * answers->kept_width + c));
@@ -131,9 +158,9 @@ bool csv_writer_rows(csv_writer *writer, const results *answers) {
         for (size_t c = 0; c < answers->class_width; c++) {
             put_class(writer, answers, answers->classes[r * answers->class_width + c]);
         }
-        char *out = buffer_reserve(pending, answers->score_width * NUMBER_TEXT_SIZE);
-        for (size_t c = 0; c < answers->score_width; c++) {
-            out = number_format_float(out, answers->y[r * answers->score_width + c]);
+        char *out = buffer_reserve(pending, y_width * NUMBER_TEXT_SIZE);
+        for (size_t c = 0; c < y_width; c++) {
+            out = number_format_float(out, answers->y[r * y_width + c]);
             *out++ = writer->delimiter;
         }
         pending->length = (size_t)(out - pending->text);

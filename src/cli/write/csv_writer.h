@@ -1,4 +1,4 @@
-/* Writes results as CSV: kept cells, then classes, then outputs. */
+/* Writes results as CSV: kept cells, then classes, outputs and derivatives. */
 #ifndef FWDPROP_CLI_CSV_WRITER_H
 #define FWDPROP_CLI_CSV_WRITER_H
 

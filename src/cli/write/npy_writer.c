@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The header is written last, when the rows are counted. Any two sizes fit in it. */
+/* The header is written last, when the rows are counted. Any three sizes fit in it. */
 enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
 
 static int descriptor_of(const npy_writer *writer) {
@@ -32,7 +32,7 @@ bool npy_writer_open(npy_writer *writer, const destination *to, const results *a
 
 bool npy_writer_rows(npy_writer *writer, const results *answers) {
     const size_t rows = answers->rows->rows;
-    span data = {(const char *)answers->y, rows * answers->score_width * sizeof(float)};
+    span data = {(const char *)answers->y, rows * results_y_width(answers) * sizeof(float)};
     if (answers->class_width > 0) {
         writer->labels.length = 0;
         for (size_t i = 0; i < rows * answers->class_width; i++) {
@@ -50,8 +50,11 @@ bool npy_writer_rows(npy_writer *writer, const results *answers) {
 }
 
 bool npy_writer_finish(npy_writer *writer, const results *answers) {
-    char width[32] = "";
-    if (answers->class_width != 1) {
+    char width[48] = "";
+    if (answers->jacobian_width > 0) {
+        (void)snprintf(width, sizeof width, " %zu, %zu", fp_network_output_width(answers->net),
+                       fp_network_input_width(answers->net));
+    } else if (answers->class_width != 1) {
         (void)snprintf(width, sizeof width, " %zu", answers->class_width + answers->score_width);
     }
     char header[HEADER_SIZE] = "\x93NUMPY\x01";

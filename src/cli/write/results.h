@@ -13,8 +13,13 @@ typedef struct {
     const int64_t *classes;
     size_t class_width; /* 0 unless classes are written */
     const float *y;
-    size_t score_width; /* 0 unless the outputs are written */
+    size_t score_width;    /* 0 unless the outputs are written */
+    size_t jacobian_width; /* 0 unless that follows them in each row of `y` */
 } results;
+
+static inline size_t results_y_width(const results *answers) {
+    return answers->score_width + answers->jacobian_width;
+}
 
 /* Whether the labels name a multilabel model's columns, each of which has the class 0 or 1. */
 static inline bool labels_name_columns(const fp_network *net) {
