@@ -11,7 +11,10 @@ HORIZON = 15
 STATES = 2
 
 
-class Learned(casadi.Callback):  # type: ignore[misc]
+Callback: Any = casadi.Callback
+
+
+class Learned(Callback):  # type: ignore[misc]
     """The network as a CasADi function or, with `is_jacobian`, that function's Jacobian."""
 
     def __init__(self, net: fwdprop.Network, name: str = "f", is_jacobian: bool = False) -> None:
@@ -42,7 +45,7 @@ class Learned(casadi.Callback):  # type: ignore[misc]
 
 
 def plan(net: fwdprop.Network, start: list[float]) -> Any:
-    """Return the controls, each within 1 of 0. `net` maps a state and a control to the next state."""
+    """Return the controls, from -1 to 1. `net` maps a state and a control to the next state."""
     step = Learned(net)
     problem = casadi.Opti()
     states, controls = problem.variable(STATES, HORIZON + 1), problem.variable(HORIZON)
@@ -52,7 +55,12 @@ def plan(net: fwdprop.Network, start: list[float]) -> Any:
         problem.subject_to(states[:, t + 1] == step(casadi.vertcat(states[:, t], controls[t])))
     problem.minimize(casadi.sumsqr(states) + 0.1 * casadi.sumsqr(controls))
     # The default tolerances are beyond float32.
-    settings = {"hessian_approximation": "limited-memory", "tol": 1e-4, "print_level": 0, "sb": "yes"}
+    settings: dict[str, Any] = {
+        "hessian_approximation": "limited-memory",
+        "tol": 1e-4,
+        "print_level": 0,
+        "sb": "yes",
+    }
     problem.solver("ipopt", {"print_time": False}, settings)
     return problem.solve().value(controls)
 
@@ -64,7 +72,7 @@ def main() -> None:
     state = [1.0, 0.0]
     for control in plan(net, state):
         state = net([*state, control]).tolist()
-    print(f"{np.hypot(*state):.3f} from the origin")
+    print(f"{np.linalg.norm(state):.3f} from the origin")
 
 
 if __name__ == "__main__":

@@ -93,8 +93,8 @@ FWDPROP_API fp_status fp_options_set_environment(fp_options *options, const char
 FWDPROP_API fp_status fp_options_set_engine(fp_options *options, const char *engine);
 
 /* "float32" (the default), "int16" or "int8": how large dense layers multiply. Integers are faster
- * and less accurate, and need no calibration. Inputs, outputs and saved weights stay float32. The
- * blas engine refuses them. */
+ * and less accurate, and need no calibration. Some activations then take a cheaper formula. Inputs,
+ * outputs and saved weights stay float32. The blas engine refuses them. */
 FWDPROP_API fp_status fp_options_set_precision(fp_options *options, const char *precision);
 
 /* The most threads that one call may use. 0 restores the default: the CPUs that the process may

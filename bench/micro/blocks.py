@@ -26,6 +26,10 @@ def mlp(*widths: int) -> Any:
     return nn.Sequential(*layers[:-1])
 
 
+def by_member(x: Any, weights: Any) -> Any:
+    return torch.einsum("bei,eio->beo", nn.functional.silu(x), weights)
+
+
 def networks() -> Iterator[tuple[str, Callable[..., Any], list[Any]]]:
     """Each with an example of its inputs."""
     r, cat = torch.randn, torch.cat
@@ -59,7 +63,6 @@ def networks() -> Iterator[tuple[str, Callable[..., Any], list[Any]]]:
         [r(BULK, 13), ids],
     )
     w = [r(7, 32, 200) / 6, r(7, 200, 200) / 14, r(7, 200, 16) / 14]
-    by_member = lambda x, w: torch.einsum("bei,eio->beo", nn.functional.silu(x), w)  # noqa: E731
     yield (
         "ensemble_einsum",
         lambda x: by_member(by_member(torch.einsum("bi,eio->beo", x, w[0]), w[1]), w[2]).mean(1),

@@ -31,7 +31,16 @@ def write_onnx_seeds(folder):
         return load(source, *arguments, **options)
 
     fwdprop.load = load_and_keep
-    names = ["operators", "categories", "batches", "blocks", "labels", "outputs", "sklearn", "random"]
+    names = [
+        "operators",
+        "categories",
+        "batches",
+        "blocks",
+        "labels",
+        "outputs",
+        "sklearn",
+        "random",
+    ]
     tests = [str(ROOT / f"tests/formats/onnx/test_onnx_{name}.py") for name in names]
     assert pytest.main(["--quiet", "--quiet", "--quiet", *tests]) == 0
 

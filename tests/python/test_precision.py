@@ -34,3 +34,21 @@ def test_refusals():
         Network(LAYERS, "blas", precision="int8")
     with pytest.raises(fwdprop.ArgumentError, match=r"int4.*int16"):
         Network(LAYERS, precision="int4")
+
+
+def test_compare():
+    net = Network(LAYERS)
+    found = net.compare(X)
+    assert list(found) == ["float32", "int16", "int8"]
+    for precision, trial in found.items():
+        other = Network(LAYERS, precision=precision)
+        errors = other(X) - net(X)
+        assert trial.rows == len(X) and trial.seconds > 0
+        assert trial.worst_error == pytest.approx(np.abs(errors).max())
+        assert trial.rms_error == pytest.approx(
+            np.linalg.norm(errors) / np.linalg.norm(net(X)), 1e-4
+        )
+        assert trial.changed_classes == pytest.approx(np.mean(other.predict(X) != net.predict(X)))
+    assert "int16" in repr(found)
+    with pytest.raises(fwdprop.ArgumentError, match="no rows"):
+        net.compare(X[:0])

@@ -4,6 +4,7 @@ Get a `Network` from `load`, `from_sklearn`, `from_torch` or a list of layers, t
 """
 
 from . import _native
+from ._comparison import Comparison, Trial
 from ._errors import ArgumentError, Error, FileError, FormatError, LimitError, UnsupportedError
 from ._layers import Activation, Complement, Dense, Elementwise, Layer, LayerNorm, MinMax
 from ._network import Network, load
@@ -16,6 +17,7 @@ __version__ = _native.version
 __all__ = [
     "Activation",
     "ArgumentError",
+    "Comparison",
     "Complement",
     "Dense",
     "Elementwise",
@@ -30,6 +32,7 @@ __all__ = [
     "Stage",
     "Step",
     "Trace",
+    "Trial",
     "UnsupportedError",
     "from_sklearn",
     "from_torch",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import math
 import numbers
 import operator
 import os
@@ -12,6 +13,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ._comparison import Comparison, trial_of
 from ._errors import ArgumentError
 from ._inputs import open_table
 from ._layers import Layer, builder_of
@@ -20,14 +22,20 @@ from ._native import Builder, NetworkBase
 from ._steps import Stage, Step, Trace
 from ._tables import Table
 
+Floats = NDArray[np.float32]
 Engine = Literal["auto", "blas", "fused"]
 Precision = Literal["float32", "int16", "int8"]
 Decision = Literal["none", "argmax", "threshold", "sign", "computed"]
+Derivative = Literal["jacobian", "vjp", "jvp", "hessian"]
+Inputs = slice | str | Iterable[int | str] | None
 Names = str | Iterable[str] | None
 Model = Builder | bytes | str | os.PathLike[str]
 
 _DECISIONS: tuple[Decision, ...] = get_args(Decision)  # in the order of fp_decision
+_DERIVATIVES: tuple[Derivative, ...] = get_args(Derivative)  # in the order of fp_derivative
+_KEPT_DERIVATIVES = 8
 _RULES = _DECISIONS[:-1]
+_ONE = np.ones(1, np.float32)
 _SHOWN_STEPS = 40
 _KEPT_CHOICES = 16
 
@@ -95,10 +103,17 @@ class Network(NetworkBase):
         rule = -1 if decision is None else _DECISIONS.index(decision)
         options = (chosen, threads or 0, precision, rule, are_integers, texts, feature_names)
         self._make(model, (*options, *file_options))
+        self._settle(engine, threads, precision, label_dtype)
+
+    def _settle(
+        self, engine: Engine, threads: int | None, precision: Precision, label_dtype: str | None
+    ) -> None:
+        self._derivatives: dict[Any, Network] = {}
         self._engine, self._threads, self._label_dtype = engine, threads, label_dtype
         self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
         self._feature_names = names or None
+        self._output_width = sum(width for _, width in self._outputs)
         self._choices: dict[tuple[Any, ...], Choice] = {}
 
         rule, is_known, own_labels = self._describe_classes()
@@ -142,6 +157,50 @@ class Network(NetworkBase):
         steps = self.steps
         return Trace(map(Stage, steps, arrays, arrays[len(steps) :]))
 
+    def compare(self, x: Any) -> Comparison:
+        """Run `x` at each precision, and return its time and its error against float32."""
+        return Comparison({each: trial_of(self._compare(x, each)) for each in get_args(Precision)})
+
+    def jacobian(self, x: Any, inputs: Inputs = None) -> Floats:
+        """Return the derivatives of the outputs by the inputs, as (rows, outputs, inputs).
+
+        `inputs` chooses some: a slice, column numbers, or the names of inputs or features.
+        """
+        flat = self._beside(self._derivative("jacobian", inputs), x, None)
+        return _as_matrices(flat, self._output_width)
+
+    def vjp(self, x: Any, v: Any, inputs: Inputs = None) -> Floats:
+        """Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."""
+        return self._beside(self._derivative("vjp", inputs), x, v)
+
+    def jvp(self, x: Any, u: Any, inputs: Inputs = None) -> Floats:
+        """Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."""
+        return self._beside(self._derivative("jvp", inputs), x, u)
+
+    def hessian(self, x: Any, v: Any = None, inputs: Inputs = None) -> Floats:
+        """Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."""
+        if v is None and self._output_width > 1:
+            raise ArgumentError(f"pass v, with a weight for each of {self._output_width} outputs")
+        flat = self._beside(self._derivative("hessian", inputs), x, _ONE if v is None else v)
+        return _as_matrices(flat, math.isqrt(flat.shape[-1]))
+
+    def derive(
+        self,
+        kind: Derivative,
+        inputs: Inputs = None,
+        *,
+        column_major: bool = False,
+        with_value: bool = True,
+    ) -> Network:
+        """Return a network that takes x and then v or u, and gives f(x) and then the derivative."""
+        if kind not in _DERIVATIVES:
+            raise ArgumentError(f"the derivative {kind!r} is none of {_DERIVATIVES}")
+        net = Network.__new__(Network)
+        flags = column_major + 2 * (not with_value)
+        net._derive(self, _DERIVATIVES.index(kind), self._columns_of(inputs), flags)
+        net._settle(self._engine, self._threads, "float32", None)
+        return net
+
     def plan(self, rows: int) -> tuple[str, int]:
         """Return the engine and the number of threads that a call of `rows` rows uses."""
         return self._plan(rows)
@@ -154,7 +213,7 @@ class Network(NetworkBase):
     @property
     def output_width(self) -> int:
         """The number of columns out."""
-        return sum(width for _, width in self._outputs)
+        return self._output_width
 
     @property
     def inputs(self) -> dict[str, slice]:
@@ -235,6 +294,34 @@ class Network(NetworkBase):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._open(**state)
 
+    def _derivative(self, kind: Derivative, inputs: Inputs) -> Network:
+        columns = None if inputs is None else self._columns_of(inputs)
+        key = kind if columns is None else (kind, columns)
+        net = self._derivatives.get(key)
+        if net is None:
+            if len(self._derivatives) >= _KEPT_DERIVATIVES:
+                self._derivatives.clear()
+            net = self._derivatives[key] = self.derive(kind, columns, with_value=False)
+        return net
+
+    def _columns_of(self, inputs: Inputs) -> tuple[int, ...] | None:
+        if inputs is None:
+            return None
+        every = range(self.input_width)
+        columns: list[int] = []
+        for item in [inputs] if isinstance(inputs, (slice, str)) else inputs:
+            if isinstance(item, slice):
+                columns += every[item]
+            elif isinstance(item, str) and item in (self._feature_names or ()):
+                columns.append((self._feature_names or ()).index(item))
+            elif isinstance(item, str) and item in self.inputs:
+                columns += every[self.inputs[item]]
+            elif not isinstance(item, (str, bool, np.bool_)) and -len(every) <= item < len(every):
+                columns.append(every[item])
+            else:
+                raise ArgumentError(f'"{item}" is not among the names or numbers of the inputs')
+        return tuple(columns)
+
     def _choose(self, names: tuple[Any, ...]) -> Choice:
         """Matching names costs more than a row does, so the latest answers are kept."""
         choice = self._choices.get(names)
@@ -289,6 +376,11 @@ def network_of(model: Model, *options: Any) -> Network:
     net = Network.__new__(Network)
     net._open(model, *options)
     return net
+
+
+def _as_matrices(flat: Floats, lines: int) -> Floats:
+    shape = flat.shape
+    return flat.reshape((*shape[:-1], lines, shape[-1] // lines))
 
 
 def _names(names: Names) -> tuple[str, ...] | None:

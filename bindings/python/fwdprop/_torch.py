@@ -24,6 +24,7 @@ def from_torch(
     *,
     example: Any = None,
     outputs: Names = None,
+    deterministic: bool = False,
     precision: Precision = "float32",
     feature_names: Names = None,
     labels: Iterable[Any] | None = None,
@@ -41,6 +42,7 @@ def from_torch(
             own `forward`, and goes through PyTorch's ONNX exporter, which needs onnxscript.
         outputs: With `example`, which results to compute, by default all. Their names are the keys
             or fields of what `forward` returns, or "output_0", "output_1" and so on for a tuple.
+        deterministic: With `example`, as for `load`.
         engine, threads, precision, feature_names, labels, decision: As for `Network`.
     """
     if example is not None:
@@ -48,6 +50,7 @@ def from_torch(
         return load(
             file,
             every_output if outputs is None else outputs,
+            deterministic=deterministic,
             engine=engine,
             threads=threads,
             precision=precision,

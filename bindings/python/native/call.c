@@ -208,8 +208,9 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
                    ? Py_NewRef(out)
                    : NULL;
     }
-    return network_is_ready(self) ? run((task){TASK_FORWARD, self, NULL}, self, x, out, Py_None)
-                                  : NULL;
+    return network_is_ready(self)
+               ? run((task){.kind = TASK_FORWARD, .network = self}, self, x, out, Py_None)
+               : NULL;
 }
 
 static bool fits_classes(const network_object *self, PyObject *object) {
@@ -231,13 +232,23 @@ PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize
         /* Only the library knows why there are no classes. */
         return raise_last_error(fp_classify(self->net, NULL, NULL, 0, 0, 0, NULL, NULL));
     }
-    const task work = {TASK_CLASSIFY, self, args[1] == Py_None ? NULL : (PyArrayObject *)args[1]};
+    const task work = {TASK_CLASSIFY, self, args[1] == Py_None ? NULL : (PyArrayObject *)args[1],
+                       NULL};
     return run(work, self, args[0], Py_None, Py_None);
 }
 
 PyObject *network_trace(network_object *self, PyObject *x) {
-    return network_is_ready(self) ? run((task){TASK_TRACE, self, NULL}, self, x, Py_None, Py_None)
-                                  : NULL;
+    return network_is_ready(self)
+               ? run((task){.kind = TASK_TRACE, .network = self}, self, x, Py_None, Py_None)
+               : NULL;
+}
+
+PyObject *network_compare(network_object *self, PyObject *args) {
+    PyObject *x = NULL;
+    task work = {.kind = TASK_COMPARE, .network = self};
+    return network_is_ready(self) && PyArg_ParseTuple(args, "Os", &x, &work.precision)
+               ? run(work, self, x, Py_None, Py_None)
+               : NULL;
 }
 
 PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -264,6 +275,7 @@ PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t
         return run_quickly(other, both, PyArray_NDIM(x), rows);
     }
     return network_is_ready(self) && network_is_ready(other)
-               ? run((task){TASK_FORWARD, other, NULL}, self, args[1], Py_None, args[2])
+               ? run((task){.kind = TASK_FORWARD, .network = other}, self, args[1], Py_None,
+                     args[2])
                : NULL;
 }

@@ -95,6 +95,7 @@ PyObject *network_plan(network_object *self, PyObject *args);
 PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords);
 PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize_t count);
 PyObject *network_trace(network_object *self, PyObject *x);
+PyObject *network_compare(network_object *self, PyObject *args);
 PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count);
 
 #endif

@@ -139,6 +139,34 @@ static PyObject *network_make(network_object *self, PyObject *args) {
     return result;
 }
 
+/* Makes `self` a derivative of the first argument, by an array of columns or None for all. */
+static PyObject *network_derive(network_object *self, PyObject *args) {
+    network_object *source = NULL;
+    int kind = 0;
+    PyObject *chosen = NULL;
+    unsigned flags = 0;
+    if (!PyArg_ParseTuple(args, "O!iOI", network_type, &source, &kind, &chosen, &flags) ||
+        !network_is_ready(source)) {
+        return NULL;
+    }
+    PyArrayObject *columns =
+        chosen == Py_None
+            ? NULL
+            : (PyArrayObject *)PyArray_FROM_OTF(chosen, NPY_UINTP, NPY_ARRAY_IN_ARRAY);
+    if (chosen != Py_None && columns == NULL) {
+        return NULL;
+    }
+    const size_t *inputs = columns != NULL ? PyArray_DATA(columns) : NULL;
+    const size_t count = columns != NULL ? (size_t)PyArray_SIZE(columns) : 0;
+    fp_network *net = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const fp_status status =
+        fp_network_derive(source->net, (fp_derivative)kind, inputs, count, flags, &net);
+    PyEval_RestoreThread(thread);
+    Py_XDECREF((PyObject *)columns);
+    return adopt(self, status, net);
+}
+
 static PyObject *network_save(network_object *self, PyObject *argument) {
     PyObject *path = NULL;
     if (!network_is_ready(self) || !PyUnicode_FSConverter(argument, &path)) {
@@ -182,6 +210,8 @@ static PyMethodDef methods[] = {
     {"to_bytes", (PyCFunction)network_to_bytes, METH_NOARGS,
      "to_bytes($self, /)\n--\n\nReturn the network as standard ONNX, which `load` accepts."},
     {"_make", (PyCFunction)network_make, METH_VARARGS, NULL},
+    {"_derive", (PyCFunction)network_derive, METH_VARARGS, NULL},
+    {"_compare", (PyCFunction)network_compare, METH_VARARGS, NULL},
     {"_describe", (PyCFunction)network_describe, METH_NOARGS, NULL},
     {"_describe_classes", (PyCFunction)network_describe_classes, METH_NOARGS, NULL},
     {"_match_columns", (PyCFunction)network_match_columns, METH_O, NULL},

@@ -65,6 +65,9 @@ static bool prepare(running *self, const source *from) {
     self->width = of_classes ? work.network->prediction_width : work.network->output_width;
     self->slice_rows = self->batch_rows =
         part_size(work.network, from->rows, SLICE_WORK / work.network->row_work);
+    if (work.kind == TASK_COMPARE) {
+        return (self->result = PyList_New(0)) != NULL;
+    }
     if (work.kind == TASK_TRACE) {
         return prepare_trace(self, from);
     }
@@ -151,7 +154,30 @@ static bool run_slice(const running *self, npy_intp first, npy_intp end) {
     return succeeded(status) && ((!is_long && self->part.first == 0) || PyErr_CheckSignals() == 0);
 }
 
+/* Each piece is timed for a while, so only the first few take part. */
+static bool compare_piece(const running *self) {
+    enum { MOST_PIECES = 16 };
+    if (PyList_Size(self->result) == MOST_PIECES) {
+        return true;
+    }
+    double found[4] = {0};
+    PyThreadState *thread = PyEval_SaveThread();
+    const fp_status status =
+        fp_table_compare(self->part.net, self->part.table, self->work.precision, &found[0],
+                         &found[1], &found[2], &found[3]);
+    PyEval_RestoreThread(thread);
+    PyObject *item = succeeded(status) ? Py_BuildValue("ndddd", self->part.rows, found[0], found[1],
+                                                       found[2], found[3])
+                                       : NULL;
+    const bool is_added = item != NULL && PyList_Append(self->result, item) == 0;
+    Py_XDECREF(item);
+    return is_added && PyErr_CheckSignals() == 0;
+}
+
 static bool run_piece(const running *self) {
+    if (self->work.kind == TASK_COMPARE) {
+        return compare_piece(self);
+    }
     for (npy_intp first = 0; first < self->part.rows; first += self->slice_rows) {
         if (!run_slice(self, first, Py_MIN(first + self->slice_rows, self->part.rows))) {
             return false;

@@ -28,7 +28,7 @@ def and_saved(net):
 
 def embedding(index_of, entries=5, kind=INT64):
     g = Graph()
-    table = np.arange(entries, dtype=np.float32).reshape(-1, 1) % 1000
+    table = np.float32(np.arange(entries) % 1000).reshape(-1, 1)
     return load(g.model(g.Gather(table, index_of(g, g.input(["n"], "id", kind)))))
 
 
