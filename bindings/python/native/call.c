@@ -186,7 +186,9 @@ static bool parse_usual_call(PyObject *args, PyObject *keywords, PyObject **x, P
     return true;
 }
 
-PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords) {
+/* Out of line, to keep its set-up off the path of the usual call. */
+__attribute__((noinline)) static PyObject *call_generally(network_object *self, PyObject *args,
+                                                          PyObject *keywords) {
     static char *names[] = {"x", "out", NULL};
     PyObject *x = NULL;
     PyObject *out = Py_None;
@@ -211,6 +213,18 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
     return network_is_ready(self)
                ? run((task){.kind = TASK_FORWARD, .network = self}, self, x, out, Py_None)
                : NULL;
+}
+
+PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords) {
+    if (keywords == NULL && Py_SIZE(args) == 1) {
+        PyArrayObject *x = (PyArrayObject *)PyTuple_GetItem(args, 0);
+        const npy_intp rows =
+            quick_row_count(self, (PyObject *)x, float32_dtype, self->input_width);
+        if (rows > 0) {
+            return run_quickly(self, PyArray_DATA(x), PyArray_NDIM(x), rows);
+        }
+    }
+    return call_generally(self, args, keywords);
 }
 
 static bool fits_classes(const network_object *self, PyObject *object) {
