@@ -14,9 +14,8 @@ template <typename Number> char *format(char *out, Number value) {
     return std::to_chars(out, out + NUMBER_TEXT_SIZE, without_nan_sign).ptr;
 }
 
-} // namespace
-
-FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, double *value) {
+template <typename Number>
+const char *parse(const char *start, const char *end, char mark, double *value) {
     if (start == end) {
         return nullptr;
     }
@@ -28,10 +27,21 @@ FPI_FLATTEN const char *number_parse(const char *start, const char *end, char ma
         return nullptr;
     }
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
-    double size = 0;
+    Number size = 0;
     const auto result = fast_float::from_chars_advanced(start, end, size, options);
-    *value = size * signs[is_negative];
+    *value = static_cast<double>(size) * signs[is_negative];
     return result.ec == std::errc::invalid_argument ? nullptr : result.ptr;
+}
+
+} // namespace
+
+FPI_FLATTEN const char *number_parse(const char *start, const char *end, char mark, double *value) {
+    return parse<double>(start, end, mark, value);
+}
+
+FPI_FLATTEN const char *number_parse_rounded(const char *start, const char *end, char mark,
+                                             double *value) {
+    return parse<float>(start, end, mark, value);
 }
 
 char *number_format_float(char *out, float value) { return format(out, value); }

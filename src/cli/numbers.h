@@ -15,6 +15,9 @@ enum { NUMBER_TEXT_SIZE = 32 };
  * One too large for a double gives infinity. */
 const char *number_parse(const char *start, const char *end, char mark, double *value);
 
+/* The same, rounded to float32, which is faster for long numbers. */
+const char *number_parse_rounded(const char *start, const char *end, char mark, double *value);
+
 /* Whether it is finite even when it is rounded to float32. */
 static inline bool number_fits_float(double value) { return fabs(value) < 0x1.ffffffp127; }
 

@@ -42,8 +42,8 @@ def test_raw_scores_have_a_class_only_when_asked(tool):
 
 
 def test_classes_that_cannot_be_computed_are_explained(tool):
-    model = tool.onnx("""g (float[N,2] z) => (float[N,2] y, int64[N] label) <int64 axis = {1}>
-        { y = Abs(z) sums = CumSum(y, axis) label = ArgMax<axis=1, keepdims=0>(sums) }""")
-    assert "CumSum" in tool.error("run", model, "--labels", data="1,2\n")
-    assert "CumSum" in tool.output("info", model)
+    model = tool.onnx("""g (float[N,2] z) => (float[N,2] y, int64[N] label)
+        { y = Abs(z) half = Trilu(y) label = ArgMax<axis=1, keepdims=0>(half) }""")
+    assert "Trilu" in tool.error("run", model, "--labels", data="1,2\n")
+    assert "Trilu" in tool.output("info", model)
     assert tool.output("run", model, "--labels", "--decision", "argmax", data="1,2\n") == "1\n"

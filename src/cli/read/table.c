@@ -152,6 +152,8 @@ static const char *take_plain_text(span rest, char ending, span *cell) {
 static bool read_plain_row(table_reader *table, span line, size_t row) {
     const feature *inputs = table->request->features.items;
     double *x = table->values.numbers + row * table->request->width;
+    const char *(*parse)(const char *, const char *, char, double *) =
+        table->request->features.are_rounded ? number_parse_rounded : number_parse;
     size_t empty_cells = 0;
     const char delimiter = table->dialect.delimiter;
     const bool mark_known = table->decimal.certain && table->decimal.mark != delimiter;
@@ -170,16 +172,15 @@ static bool read_plain_row(table_reader *table, span line, size_t row) {
         const char *const start = at + quoted;
         const int32_t slot = slots[c];
         const bool takes_number = slot != NOT_AN_INPUT && inputs[slot].kind == FEATURE_NUMBER;
-        at = takes_number ? number_parse(start, end, mark, &x[slot]) : NULL;
+        at = takes_number ? parse(start, end, mark, &x[slot]) : NULL;
         if (at != NULL) {
             TRY(number_fits_float(x[slot]));
             cells[c] = (span){start, (size_t)(at - start)};
         } else {
             at = take_plain_text((span){start, (size_t)(end - start)},
                                  (char)(quoted ? '"' : delimiter), &cells[c]);
-            TRY(at != NULL &&
-                (slot == NOT_AN_INPUT ||
-                 values_set_word(&table->values, row, (size_t)slot, cells[c])));
+            TRY(at != NULL && (slot == NOT_AN_INPUT ||
+                               values_set_word(&table->values, row, (size_t)slot, cells[c])));
             empty_cells += span_trimmed(cells[c]).length == 0;
         }
         TRY(!quoted || (at < end && *at++ == '"'));
@@ -398,8 +399,11 @@ void table_print_notes(const table_reader *table, const char *name) {
                       name, table->gap_line);
     }
     if (table->unknown.line > 0) {
-        (void)fprintf(stderr, "fwdprop: %s: unknown categories got the model's default, first on line %" PRIu64 ", column %zu: ",
-                      name, table->unknown.line, table->unknown.column + 1);
+        (void)fprintf(
+            stderr,
+            "fwdprop: %s: unknown categories got the model's default, first on line %" PRIu64
+            ", column %zu: ",
+            name, table->unknown.line, table->unknown.column + 1);
         print_visibly(stderr, table->unknown.text.text);
         (void)fputc('\n', stderr);
     }
