@@ -153,8 +153,8 @@ private:
     detail::Owner<fp_options, fp_options_free> handle_;
 };
 
-// Columns of float, double, integers or text, which are a network's input in the order in which they
-// were added. They are read where they lie, so they must stay there while the table is run.
+// Columns of float, double, integers or text, which are a network's input in the order in which
+// they were added. They are read where they lie, so they must stay there while the table is run.
 class Table {
 public:
     explicit Table(std::size_t rows)
@@ -368,8 +368,9 @@ private:
             }
             known += " \"" + each.name + '"';
         }
-        throw Error(FWDPROP_ERROR_ARGUMENT, std::string(side == FWDPROP_INPUT ? "no input" : "no output") +
-                                                " is named \"" + name + "\"; the network has" + known);
+        throw Error(FWDPROP_ERROR_ARGUMENT,
+                    std::string(side == FWDPROP_INPUT ? "no input" : "no output") + " is named \"" +
+                        name + "\"; the network has" + known);
     }
 
     Classification room_for(std::size_t rows) const {
@@ -397,8 +398,8 @@ public:
 
     // A row whose category the model refuses gets NaN.
     template <typename T> void forward_table(const Table &table, T *y) {
-        check(fp_table_forward(net_.get(), get(), table.get(), 0, table.rows(), detail::type_of<T>(),
-                               y, nullptr));
+        check(fp_table_forward(net_.get(), get(), table.get(), 0, table.rows(),
+                               detail::type_of<T>(), y, nullptr));
     }
 
     fp_workspace *get() noexcept { return handle_.get(); }

@@ -129,7 +129,7 @@ static fp_status add_constant(fp_builder *builder, const double *numbers, size_t
 
 /* For calls that round or compare numbers, which the host's modes must not affect. */
 #define RETURN_IN_STANDARD_MODES(call)                                                             \
-    const fpi_host_modes modes = fpi_standard_modes_enter();                                               \
+    const fpi_host_modes modes = fpi_standard_modes_enter();                                       \
     const fp_status status = (call);                                                               \
     fpi_standard_modes_leave(&modes);                                                              \
     return status

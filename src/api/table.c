@@ -159,7 +159,8 @@ fp_status fp_table_set_sparse(fp_table *table, size_t width, size_t count, fp_ty
     const ptrdiff_t index_size = (ptrdiff_t)fpi_type_size(index_type);
     fpi_block entries;
     fpi_block block;
-    FPI_TRY(describe(type, "values", values, count, 1, (ptrdiff_t)fpi_type_size(type), 0, &entries));
+    FPI_TRY(
+        describe(type, "values", values, count, 1, (ptrdiff_t)fpi_type_size(type), 0, &entries));
     FPI_TRY(check_cells("columns", columns, count, 1, index_size, 0));
     FPI_TRY(describe(index_type, "starts", starts, table->rows, width, index_size, 0, &block));
     block.form = FPI_FORM_SPARSE;

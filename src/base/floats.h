@@ -32,7 +32,7 @@ static inline float fpi_float_from_half(uint32_t half) {
     const uint32_t normal = (magnitude << 13) + (exponent_shift << 23);
     const uint32_t is_subnormal = -(uint32_t)(magnitude < 0x0400U);
     return fpi_float_from_bits((half & 0x8000U) << 16 | (subnormal & is_subnormal) |
-                           (normal & ~is_subnormal));
+                               (normal & ~is_subnormal));
 }
 
 /* Converts the elements from `first` to `first + count`. */

@@ -106,7 +106,8 @@ fpi_policy fpi_policy_make(const fpi_program *program, const fpi_unit *unit,
         const size_t rows =
             policy.tile_rows[choice == FPI_ONLY_BLAS ? FPI_BLAS : FPI_FUSED][layout];
         policy.workspace_floats =
-            fpi_max(policy.workspace_floats, rows * (program->scratch_width[layout] + 2 * program->float64_width[layout]));
+            fpi_max(policy.workspace_floats,
+                    rows * (program->scratch_width[layout] + 2 * program->float64_width[layout]));
         policy.cost[layout] = fpi_program_cost(program, layout, policy.lanes);
     }
     policy.blas_from_rows =

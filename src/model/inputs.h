@@ -27,7 +27,7 @@ fp_status fpi_inputs_describe(const fpi_model *model, fpi_inputs *inputs);
 void fpi_inputs_clear(fpi_inputs *inputs);
 
 typedef struct {
-    size_t column; /* or FPI_NO_COLUMN */
+    size_t column;     /* or FPI_NO_COLUMN */
     bool is_unchanged; /* but for replacing some values */
 } fpi_origin;
 

@@ -38,7 +38,8 @@ static fp_status add_port_for_each_column(fpi_model *model) {
     for (size_t i = 0; i < model->input_width; i++) {
         char numbered[32];
         (void)snprintf(numbered, sizeof numbered, "input_%zu", i);
-        const char *name = model->feature_names.count > 0 ? model->feature_names.items[i] : numbered;
+        const char *name =
+            model->feature_names.count > 0 ? model->feature_names.items[i] : numbered;
         FPI_TRY(fpi_model_add_port(model, FWDPROP_INPUT, name, strlen(name), 1));
     }
     return FWDPROP_OK;

@@ -56,11 +56,11 @@ static fp_status check_slice(slice from) {
 /* Its rows and their validity. */
 static fpi_block block_of(slice from) {
     const struct ArrowArray *array = from.array;
-    return (fpi_block){.rows = from.rows,
-                       .width = 1,
-                       .validity = array->null_count != 0 && array->n_buffers > 0 ? array->buffers[0]
-                                                                                  : NULL,
-                       .first_bit = (size_t)array->offset + from.first_row};
+    return (fpi_block){
+        .rows = from.rows,
+        .width = 1,
+        .validity = array->null_count != 0 && array->n_buffers > 0 ? array->buffers[0] : NULL,
+        .first_bit = (size_t)array->offset + from.first_row};
 }
 
 /* Buffer 1 has an item of `size` bytes for each row. */
@@ -158,7 +158,8 @@ static fp_status measure_lists(const fp_table *table, const fpi_block *elements,
         }
     }
     if (block->length == 0 && block->rows > 0) {
-        return FPI_FAIL(FWDPROP_ERROR_ARGUMENT, "all its lists are null, so their length is unknown");
+        return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
+                        "all its lists are null, so their length is unknown");
     }
     block->length = fpi_max(block->length, 1);
     return FWDPROP_OK;
@@ -185,8 +186,9 @@ static fp_status read_lists(fp_table *table, slice from, fpi_block *block) {
     }
     block->width = fpi_min(block->length, FPI_MAX_WIDTH + 1) * elements.width;
     block->width = fpi_min(block->width, FPI_MAX_WIDTH + 1);
-    const bool is_packed = elements.row_stride > 0 && elements.data != NULL &&
-                           (size_t)elements.row_stride == elements.width * fpi_type_size(elements.type);
+    const bool is_packed =
+        elements.row_stride > 0 && elements.data != NULL &&
+        (size_t)elements.row_stride == elements.width * fpi_type_size(elements.type);
     if (!are_even || !fpi_block_is_plain(&elements) || elements.validity != NULL || !is_packed) {
         return fpi_table_nest(table, &elements, block);
     }
@@ -205,8 +207,8 @@ static fp_status read_numbers(fp_table *table, slice from, fp_type type, fpi_blo
         return FWDPROP_OK;
     }
     fpi_block entries;
-    FPI_TRY(
-        read_whole(table, from.schema->dictionary, from.array->dictionary, from.depth + 1, &entries));
+    FPI_TRY(read_whole(table, from.schema->dictionary, from.array->dictionary, from.depth + 1,
+                       &entries));
     return fpi_is_integer_type(type) && entries.width == 1
                ? fpi_table_nest(table, &entries, block)
                : DAMAGED("a dictionary needs integer indices, and one value in each entry");
@@ -214,9 +216,10 @@ static fp_status read_numbers(fp_table *table, slice from, fp_type type, fpi_blo
 
 static fp_status read_block(fp_table *table, slice from, fpi_block *block) {
     static const char LETTERS[] = "fgecsilCSIL";
-    static const fp_type TYPES[] = {FWDPROP_FLOAT32, FWDPROP_FLOAT64, FWDPROP_FLOAT16, FWDPROP_INT8,
-                                    FWDPROP_INT16,   FWDPROP_INT32,   FWDPROP_INT64,   FWDPROP_UINT8,
-                                    FWDPROP_UINT16,  FWDPROP_UINT32,  FWDPROP_UINT64};
+    static const fp_type TYPES[] = {FWDPROP_FLOAT32, FWDPROP_FLOAT64, FWDPROP_FLOAT16,
+                                    FWDPROP_INT8,    FWDPROP_INT16,   FWDPROP_INT32,
+                                    FWDPROP_INT64,   FWDPROP_UINT8,   FWDPROP_UINT16,
+                                    FWDPROP_UINT32,  FWDPROP_UINT64};
     static const double missing = NAN;
     FPI_TRY(check_slice(from));
     *block = block_of(from);
@@ -266,7 +269,8 @@ static fp_status add_field(fp_table *table, slice from, size_t field) {
     }
     const struct ArrowSchema *schema = from.schema->children[field];
     const fp_status status = add_slice(
-        table, (slice){schema, from.array->children[field], rows.first_bit, from.rows, from.depth + 1},
+        table,
+        (slice){schema, from.array->children[field], rows.first_bit, from.rows, from.depth + 1},
         NULL);
     if (status != FWDPROP_OK && schema != NULL && schema->name != NULL) {
         fpi_error_prefix("column \"%.80s\"", schema->name);

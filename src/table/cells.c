@@ -21,7 +21,9 @@ static double read_decimal(const fpi_block *block, const char *at) {
 
 static size_t write_utf8(uint32_t code, char *target) {
     const size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    target[0] = (char)(more == 0 ? code : code > 0x10ffff ? 0xff : 0xff80U >> more | code >> 6 * more);
+    target[0] = (char)(more == 0         ? code
+                       : code > 0x10ffff ? 0xff
+                                         : 0xff80U >> more | code >> 6 * more);
     for (size_t i = 1; i <= more; i++) {
         target[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
     }
@@ -50,7 +52,8 @@ static void read_offset_text(const fpi_block *block, const char *at, fpi_cell *c
     const double start = fpi_number_at(block->type, at);
     const double end = fpi_number_at(block->type, at + block->row_stride);
     if (start >= 0 && start <= end && end <= (double)block->length) {
-        set_text(cell, (const char *)block->contents + (int64_t)start, (size_t)(int64_t)(end - start));
+        set_text(cell, (const char *)block->contents + (int64_t)start,
+                 (size_t)(int64_t)(end - start));
     } else {
         cell->kind = FPI_CELL_BROKEN;
     }

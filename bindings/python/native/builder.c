@@ -201,10 +201,9 @@ static PyObject *add_text_encoding(builder_object *self, PyObject *args) {
     for (size_t i = 0; i < results.count && is_added; i++) {
         is_added = PyArg_Parse(PyTuple_GetItem(categories, (Py_ssize_t)i), "z", &texts[i]);
     }
-    is_added = is_added &&
-               succeeded(fp_builder_add_text_encoding(self->builder, (size_t)column, texts,
-                                                      results.values, results.count,
-                                                      unknown.values));
+    is_added = is_added && succeeded(fp_builder_add_text_encoding(self->builder, (size_t)column,
+                                                                  texts, results.values,
+                                                                  results.count, unknown.values));
     PyMem_Free(texts);
     return is_added ? Py_NewRef(Py_None) : NULL;
 }

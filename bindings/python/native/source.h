@@ -33,7 +33,7 @@ typedef struct {
     npy_intp rows;
     npy_intp first_input; /* that the table's first column stands for */
     bool is_dictionary;
-    PyObject *held;       /* NULL, or a list of what the table points into */
+    PyObject *held; /* NULL, or a list of what the table points into */
 } piece;
 
 /* Cell (r, c) is at data + r * row_stride + c * column_stride. */

@@ -173,8 +173,7 @@ bool npy_read(npy_reader *npy, batch *out) {
     const size_t row_size = npy->columns * size;
     out->rows = at_most(npy->rows - npy->rows_read, out->capacity);
     /* Items may be wider than floats, and other columns may lie beside the inputs. */
-    out->rows =
-        at_most(out->rows, out->capacity * (npy->width + 1) * sizeof(float) / row_size + 1);
+    out->rows = at_most(out->rows, out->capacity * (npy->width + 1) * sizeof(float) / row_size + 1);
     if (npy->map.kept_count > 0) {
         out->rows = at_most(out->rows, KEPT_CELLS / npy->map.kept_count + 1);
     }

@@ -25,7 +25,7 @@ typedef struct {
     totals_watch totals;
     uint64_t counting_line; /* a first row that reads 0, 1, 2 ... */
     uint64_t gap_line;      /* the first empty row, which may be missing values */
-    cell_place unknown; /* the first text that is no category */
+    cell_place unknown;     /* the first text that is no category */
 } table_reader;
 
 /* Reads up to the first row. table_close is due even after a failure. */

@@ -31,7 +31,8 @@ static void start_row(entries *self, const fpi_tile *tile, const fpi_table_tile 
     self->tile = tile;
     self->row = row;
     double range[2];
-    fpi_convert_numbers(block->type, block->data + (ptrdiff_t)(from->first_row + row) * block->row_stride,
+    fpi_convert_numbers(block->type,
+                        block->data + (ptrdiff_t)(from->first_row + row) * block->row_stride,
                         block->row_stride, 2, range);
     if (range[0] >= 0 && range[0] <= range[1] && range[1] <= (double)block->length) {
         self->next = (size_t)range[0];

@@ -11,10 +11,10 @@ struct fpi_table_tile {
     const fpi_model *model; /* for its text */
     const fpi_inputs *inputs;
     size_t first_row;
-    double *y;             /* NULL, or row-major outputs in place of the tile's */
+    double *y;              /* NULL, or row-major outputs in place of the tile's */
     bool multiplies_sparse; /* straight from the table, in program->sparse_product */
-    /* NULL, or the float64 steps run so, and this is a second scratch memory for their values. It is
-     * laid out as the first. */
+    /* NULL, or the float64 steps run so, and this is a second scratch memory for their values. It
+     * is laid out as the first. */
     double *doubles;
 };
 

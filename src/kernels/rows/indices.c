@@ -11,11 +11,16 @@ INLINE bool is_whole_below(double x, double limit) {
 }
 
 /* `count` numbers of the entry for a row's index, from its `first`. */
-INLINE void copy_entry(const fpi_instruction *instruction, const fpi_tile *tile, const double *doubles, size_t row, size_t group, size_t first, size_t count, float *to) {
+INLINE void copy_entry(const fpi_instruction *instruction, const fpi_tile *tile,
+                       const double *doubles, size_t row, size_t group, size_t first, size_t count,
+                       float *to) {
     const fpi_layer *table = &instruction->layer;
-    const size_t from = instruction->operands->offset[tile->layout] * tile->span + row * row_step(tile, instruction->operands) + group * column_step(tile);
+    const size_t from = instruction->operands->offset[tile->layout] * tile->span +
+                        row * row_step(tile, instruction->operands) + group * column_step(tile);
     const double index = doubles != NULL ? doubles[from] : tile->scratch[from];
-    const size_t at = is_whole_below(index, exact_range(doubles)) ? (size_t)(int64_t)index + (index < 0 ? table->depth : 0) : SIZE_MAX;
+    const size_t at = is_whole_below(index, exact_range(doubles))
+                          ? (size_t)(int64_t)index + (index < 0 ? table->depth : 0)
+                          : SIZE_MAX;
     if (at < table->depth) {
         copy_floats(to, table->weights + at * table->neurons + first, count);
         return;
@@ -29,21 +34,24 @@ INLINE void copy_entry(const fpi_instruction *instruction, const fpi_tile *tile,
 }
 
 /* Entries are gathered as the rows of a small matrix, which is then loaded as an input would be. */
-static void look_up_by_column(const fpi_instruction *instruction, const fpi_tile *tile, const double *doubles, size_t group) {
+static void look_up_by_column(const fpi_instruction *instruction, const fpi_tile *tile,
+                              const double *doubles, size_t group) {
     enum { ROWS = 32, COLUMNS = 64 };
     const size_t width = instruction->layer.neurons;
     float entries[ROWS * COLUMNS];
     fpi_tile rows = *tile;
     fpi_place columns = instruction->target;
     for (size_t first = 0; first < width; first += COLUMNS) {
-        columns.offset[FPI_BY_COLUMN] = instruction->target.offset[FPI_BY_COLUMN] + group * width + first;
+        columns.offset[FPI_BY_COLUMN] =
+            instruction->target.offset[FPI_BY_COLUMN] + group * width + first;
         columns.width = fpi_min(COLUMNS, width - first);
         const fpi_matrix matrix = fpi_row_major(entries, columns.width);
         for (size_t row = 0; row < tile->rows; row += ROWS) {
             rows.scratch = tile->scratch + row;
             rows.rows = fpi_min(ROWS, tile->rows - row);
             for (size_t i = 0; i < rows.rows; i++) {
-                copy_entry(instruction, tile, doubles, row + i, group, first, columns.width, entries + i * columns.width);
+                copy_entry(instruction, tile, doubles, row + i, group, first, columns.width,
+                           entries + i * columns.width);
             }
             fpi_load(&rows, &columns, &matrix);
         }
@@ -59,7 +67,8 @@ void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile, const
             continue;
         }
         for (size_t row = 0; row < tile->rows; row++) {
-            copy_entry(instruction, tile, doubles, row, group, 0, width, target.data + (ptrdiff_t)row * target.stride + group * width);
+            copy_entry(instruction, tile, doubles, row, group, 0, width,
+                       target.data + (ptrdiff_t)row * target.stride + group * width);
         }
     }
 }

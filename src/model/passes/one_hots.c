@@ -115,7 +115,8 @@ static fp_status add_lookup(splitter *self, const term *terms, size_t count) {
         }
     }
     const fpi_given_weights given = {{table, FPI_FLOAT32}, false, 1, rows, width};
-    fp_status status = fpi_model_add_columns(self->model, terms->code.value, &terms->code.column, 1);
+    fp_status status =
+        fpi_model_add_columns(self->model, terms->code.value, &terms->code.column, 1);
     if (status == FWDPROP_OK) {
         status = fpi_model_add_weighted(self->model, FPI_STEP_LOOKUP, self->model->output, &given,
                                         &(fpi_weights *){NULL}, NULL);
