@@ -19,6 +19,10 @@ target_sources(fwdprop_objects PRIVATE ${sources})
 add_subdirectory(platform)
 add_subdirectory(formats)
 add_subdirectory(kernels)
+# This code runs once for each node of a file, so its size matters more than its speed.
+file(GLOB_RECURSE per_node model/passes/recognition/*.c model/passes/derive/*.c
+     formats/onnx/operators/*.c formats/onnx/lowering/*.c formats/onnx/parse/inlining.c)
+set_source_files_properties(${per_node} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,>:-Os>)
 
 if(FWDPROP_STATIC)
   add_library(fwdprop STATIC $<TARGET_OBJECTS:fwdprop_objects>)

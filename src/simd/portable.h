@@ -1,8 +1,12 @@
-/* No intrinsics: the compiler maps this onto whatever the baseline CPU has. simd.h states what each
- * function does. */
+/* The compiler maps this onto whatever the baseline CPU has. simd.h states what each function does.
+ */
 #include <math.h>
 
 #define UNIT_NAME(name) name##_portable
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { LANES = 4, REGISTERS = 16 };
 
 typedef float vfloat FPI_VECTOR(16);
@@ -51,10 +55,15 @@ INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
 }
 
 INLINE vint v_dot(vint sums, vint values, vint weights) {
+#ifdef __SSE2__
+    /* Without a 32-bit multiply, the plain form takes some twenty instructions. */
+    return sums + (vint)_mm_madd_epi16((__m128i)values, (__m128i)weights);
+#else
     typedef uint32_t vunsigned FPI_VECTOR(16);
     const vint low =
         ((vint)((vunsigned)values << 16) >> 16) * ((vint)((vunsigned)weights << 16) >> 16);
     return sums + low + (values >> 16) * (weights >> 16);
+#endif
 }
 
 INLINE void v_store_narrow(void *p, vint a) {
