@@ -166,23 +166,22 @@ class Network(NetworkBase):
 
         `inputs` chooses some: a slice, column numbers, or the names of inputs or features.
         """
-        flat = self._beside(self._derivative("jacobian", inputs), x, None)
-        return _as_matrices(flat, self._output_width)
+        return self._beside(self._derivative("jacobian", inputs), x, None, self._output_width)
 
     def vjp(self, x: Any, v: Any, inputs: Inputs = None) -> Floats:
         """Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."""
-        return self._beside(self._derivative("vjp", inputs), x, v)
+        return self._beside(self._derivative("vjp", inputs), x, v, 0)
 
     def jvp(self, x: Any, u: Any, inputs: Inputs = None) -> Floats:
         """Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."""
-        return self._beside(self._derivative("jvp", inputs), x, u)
+        return self._beside(self._derivative("jvp", inputs), x, u, 0)
 
     def hessian(self, x: Any, v: Any = None, inputs: Inputs = None) -> Floats:
         """Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."""
         if v is None and self._output_width > 1:
             raise ArgumentError(f"pass v, with a weight for each of {self._output_width} outputs")
-        flat = self._beside(self._derivative("hessian", inputs), x, _ONE if v is None else v)
-        return _as_matrices(flat, math.isqrt(flat.shape[-1]))
+        net = self._derivative("hessian", inputs)
+        return self._beside(net, x, _ONE if v is None else v, math.isqrt(net._output_width))
 
     def derive(
         self,
@@ -376,11 +375,6 @@ def network_of(model: Model, *options: Any) -> Network:
     net = Network.__new__(Network)
     net._open(model, *options)
     return net
-
-
-def _as_matrices(flat: Floats, lines: int) -> Floats:
-    shape = flat.shape
-    return flat.reshape((*shape[:-1], lines, shape[-1] // lines))
 
 
 def _names(names: Names) -> tuple[str, ...] | None:

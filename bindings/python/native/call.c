@@ -265,10 +265,8 @@ PyObject *network_compare(network_object *self, PyObject *args) {
                : NULL;
 }
 
-PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
-    if (count != 3 || !PyObject_TypeCheck(args[0], network_type)) {
-        return PyErr_Format(PyExc_TypeError, "expected a network, x and v");
-    }
+/* The arguments are another network, x, and v or None. */
+static PyObject *run_other(network_object *self, PyObject *const *args) {
     const network_object *other = (network_object *)args[0];
     PyArrayObject *x = (PyArrayObject *)args[1];
     PyArrayObject *v = (PyArrayObject *)args[2];
@@ -292,4 +290,22 @@ PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t
                ? run((task){.kind = TASK_FORWARD, .network = other}, self, args[1], Py_None,
                      args[2])
                : NULL;
+}
+
+/* The last argument is 0, or cuts each row of the result into a matrix of so many lines. */
+PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
+    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : -1;
+    if (lines < 0 || !PyObject_TypeCheck(args[0], network_type)) {
+        return PyErr_Format(PyExc_TypeError, "expected a network, x, v and a count of lines");
+    }
+    PyArrayObject *flat = (PyArrayObject *)run_other(self, args);
+    if (flat == NULL || lines == 0) {
+        return (PyObject *)flat;
+    }
+    const int ndim = PyArray_NDIM(flat);
+    npy_intp dims[] = {PyArray_DIM(flat, 0), lines, PyArray_DIM(flat, ndim - 1) / lines};
+    PyObject *matrices =
+        PyArray_Newshape(flat, &(PyArray_Dims){dims + 2 - ndim, ndim + 1}, NPY_CORDER);
+    Py_DECREF((PyObject *)flat);
+    return matrices;
 }
