@@ -445,6 +445,10 @@ typedef enum fp_column_kind {
 
 FWDPROP_API fp_column_kind fp_network_column_kind(const fp_network *net, size_t column);
 
+/* Nonzero if only dense layers read the input. They round it to float32, so a caller that does so
+ * first gets the same results. */
+FWDPROP_API int fp_network_rounds_input(const fp_network *net);
+
 /* Whether the model provides for missing values there: it tests for them, or has them as a
  * category. */
 FWDPROP_API int fp_network_column_is_imputed(const fp_network *net, size_t column);

@@ -36,9 +36,12 @@ def main() -> None:
     figure, panels = plt.subplots(1, len(CELLS), figsize=(11, 3.4), layout="constrained")
     for panel, (network, rows) in zip(panels, CELLS, strict=True):
         for (label, colour, marker), points in read_points(sys.argv[1], network, rows).items():
-            panel.semilogx(*zip(*points, strict=True), label=label, color=colour, marker=marker)
+            # Steps, as nothing lies between a library's precisions.
+            errors, speeds = zip(*sorted(points), strict=True)
+            panel.step(errors, speeds, where="post", label=label, color=colour, marker=marker)
         title = f"{network}, {rows:,} {'row' if rows == 1 else 'rows'}"
         panel.set(title=title, xlabel="relative RMS error", xlim=(3e-8, 0.1), ylim=(0, None))
+        panel.set_xscale("log")
         panel.grid(alpha=0.25)
         panel.yaxis.set_major_formatter(ticker.EngFormatter())
         panel.minorticks_off()

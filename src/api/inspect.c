@@ -110,6 +110,19 @@ fp_column_kind fp_network_column_kind(const fp_network *net, size_t column) {
                                                        : FWDPROP_COLUMN_NUMBER;
 }
 
+int fp_network_rounds_input(const fp_network *net) {
+    for (size_t step = 0; step < fp_network_step_count(net); step++) {
+        for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
+            if (fp_network_step_source(net, step, i) == 0 &&
+                fp_network_step_weights(net, step) == NULL) {
+                return 0;
+            }
+        }
+    }
+    /* The steps that compute classes are not listed. */
+    return net != NULL && fp_network_decision(net) != FWDPROP_DECISION_COMPUTED;
+}
+
 int fp_network_column_is_imputed(const fp_network *net, size_t column) {
     return column_at(net, column).is_imputed;
 }

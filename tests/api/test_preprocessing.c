@@ -115,6 +115,7 @@ TEST(ids_stay_apart_or_are_refused) {
     ASSERT_OK(fp_builder_add_encoding(builder, ids, results, 3, DOUBLES(7)));
     fp_network *net = reloaded(build_on(builder, all_backends()), all_backends());
     assert_int_equal(fp_network_column_kind(net, 0), FWDPROP_COLUMN_CATEGORY);
+    assert_false(fp_network_rounds_input(net));
     assert_int_equal(fp_network_category_count(net, 0), 2);
     assert_true(fp_network_category_number(net, 0, 1) == 20240617);
     float x[] = {20240616.0F, 0};

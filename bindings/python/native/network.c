@@ -62,18 +62,6 @@ static fp_options *options_of(PyObject *tuple) {
     return NULL;
 }
 
-static bool only_dense_steps_read_input(const fp_network *net) {
-    for (size_t step = 0; step < fp_network_step_count(net); step++) {
-        for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
-            if (fp_network_step_source(net, step, i) == 0 &&
-                fp_network_step_weights(net, step) == NULL) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
 static PyObject *adopt(network_object *self, fp_status status, fp_network *net) {
     if (status != FWDPROP_OK) {
         return raise_last_error(status);
@@ -92,7 +80,7 @@ static PyObject *adopt(network_object *self, fp_status status, fp_network *net) 
     self->prediction_width = (npy_intp)fp_network_prediction_width(net);
     self->row_work = (npy_intp)(fp_network_operation_count(net) + VALUE_WORK * values);
     self->quick_rows = QUICK_WORK / self->row_work;
-    self->rounds_input = only_dense_steps_read_input(net);
+    self->rounds_input = fp_network_rounds_input(net) != 0;
     Py_RETURN_NONE;
 }
 

@@ -359,6 +359,7 @@ extern "C" {
         changed_classes: *mut f64,
     ) -> fp_status;
     pub fn fp_network_column_kind(net: *const fp_network, column: usize) -> fp_column_kind;
+    pub fn fp_network_rounds_input(net: *const fp_network) -> c_int;
     pub fn fp_network_column_is_imputed(net: *const fp_network, column: usize) -> c_int;
     pub fn fp_network_category_count(net: *const fp_network, column: usize) -> usize;
     pub fn fp_network_category_number(net: *const fp_network, column: usize, index: usize) -> f64;

@@ -25,23 +25,10 @@ static void list_categories(feature *input, const fp_network *net, size_t column
     qsort(input->categories, input->category_count, sizeof *input->categories, compare_categories);
 }
 
-static bool only_dense_steps_read_input(const fp_network *net) {
-    for (size_t step = 0; step < fp_network_step_count(net); step++) {
-        for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
-            if (fp_network_step_source(net, step, i) == 0 &&
-                fp_network_step_weights(net, step) == NULL) {
-                return false;
-            }
-        }
-    }
-    /* The steps that compute classes are not listed. */
-    return fp_network_decision(net) != FWDPROP_DECISION_COMPUTED;
-}
-
 feature_list features_describe(const fp_network *net) {
     const size_t width = fp_network_input_width(net);
     feature_list features = {.items = allocate(width, sizeof *features.items),
-                             .are_rounded = only_dense_steps_read_input(net)};
+                             .are_rounded = fp_network_rounds_input(net) != 0};
     for (size_t i = 0; i < width; i++) {
         feature *input = &features.items[i];
         const fp_column_kind kind = fp_network_column_kind(net, i);
