@@ -137,7 +137,7 @@ TEST(sums_never_overflow) {
         float *x = filled_floats(3 * depth, 7);
         for (size_t k = 0; k < depth; k++) {
             x[depth + k] = -7;
-            x[2 * depth + k] = k == 5;
+            x[2 * depth + k] = k == 5 ? 1.0F : 0.0F;
         }
         check(&model, x, 3, 2);
         free(x);

@@ -180,7 +180,8 @@ TEST(saturation_gives_limits_and_never_nan) {
         const size_t name = i / COUNT_OF(sizes);
         const float size = sizes[i % COUNT_OF(sizes)];
         assert_derivative(names[name], FWDPROP_JACOBIAN, -size, 0);
-        assert_derivative(names[name], FWDPROP_JACOBIAN, size, name >= flat_on_both_sides);
+        assert_derivative(names[name], FWDPROP_JACOBIAN, size,
+                          name >= flat_on_both_sides ? 1.0F : 0.0F);
         assert_derivative(names[name], FWDPROP_HESSIAN, -size, 0);
         assert_derivative(names[name], FWDPROP_HESSIAN, size, 0);
     }

@@ -71,7 +71,7 @@ static void lower_power(fpi_rewriter *rewriter, fpi_step *step) {
         step->kind = FPI_STEP_MUL;
         step->operands[1] = base;
         rewriter->has_changed = true;
-    } else if (fpi_operand_equals(exponent, -1)) {
+    } else if (exponent.constant != NULL && fpi_operand_equals(exponent, -1)) {
         *(float *)exponent.constant = 1;
         step->kind = FPI_STEP_DIV;
         step->operands[0] = fpi_constant_operand(exponent.constant, 1);

@@ -126,7 +126,7 @@ static fp_status choose_label(fpi_onnx_graph *graph, fpi_symbol *label, fpi_outp
     if (scores != NULL) {
         fpi_outputs instead = {.symbols = &scores, .count = 1};
         (void)find_label(graph, &instead, false);
-        if (instead.label == label) {
+        if (instead.label != NULL && instead.label == label) {
             return FPI_FAIL(
                 FWDPROP_ERROR_ARGUMENT,
                 "the output \"%s\" is a class label, which `predict` gives; load \"%s\" instead",

@@ -85,7 +85,7 @@ static fp_status add_step(fpi_reader *reader, fpi_step_kind kind, const fpi_tens
         const fpi_tensor *x = tensors[i];
         const bool is_exact = fpi_step_has(kind, FPI_COMPARES) || kind == FPI_STEP_WHERE ||
                               ((fpi_step_has(kind, FPI_ARITHMETIC) || kind == FPI_STEP_MOD) &&
-                               fpi_type_is_integer(tensors[1 - i]->type));
+                               tensors[1 - i] != NULL && fpi_type_is_integer(tensors[1 - i]->type));
         if (is_exact && has_large_integers(x)) {
             large[i] = x;
             x = fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE);

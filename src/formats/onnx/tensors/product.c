@@ -40,7 +40,7 @@ static const fpi_tensor *add_products(fpi_reader *reader, const fpi_tensor *x,
     const size_t outputs = shape->dims[shape->rank - 1];
     const size_t matrices = weights->count / (inputs * outputs);
     const size_t count = numbers->count;
-    if (matrices == 1 || matrices == count) {
+    if (matrices == 1 || matrices == count || count == 0) {
         return fpi_tensor_add_weighted(reader, FPI_STEP_DENSE, x, weights, inputs, outputs, bias,
                                        shape);
     }

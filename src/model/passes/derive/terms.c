@@ -114,7 +114,7 @@ fpi_term fpi_term_product(fpi_terms *terms, fpi_term a, fpi_term b, fpi_product_
 
 fpi_term fpi_term_concat(fpi_terms *terms, const fpi_term *parts, size_t count) {
     size_t width = 0;
-    for (size_t i = 0; i < count && !has_failed(terms); i++) {
+    for (size_t i = 0; i < count; i++) {
         if (parts[i].constant == NULL) {
             return ADD_STEP(terms,
                             fpi_model_add_operation(terms->model, FPI_STEP_CONCAT, parts, count));
