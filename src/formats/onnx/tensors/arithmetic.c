@@ -85,7 +85,7 @@ static fp_status add_step(fpi_reader *reader, fpi_step_kind kind, const fpi_tens
         const fpi_tensor *x = tensors[i];
         const bool is_exact = fpi_step_has(kind, FPI_COMPARES) || kind == FPI_STEP_WHERE ||
                               ((fpi_step_has(kind, FPI_ARITHMETIC) || kind == FPI_STEP_MOD) &&
-                               tensors[1 - i] != NULL && fpi_type_is_integer(tensors[1 - i]->type));
+                               fpi_type_is_integer(tensors[1 - i]->type));
         if (is_exact && has_large_integers(x)) {
             large[i] = x;
             x = fpi_tensor_with_type(reader, x, FPI_TYPE_DOUBLE);
@@ -127,9 +127,9 @@ static const fpi_tensor *elementwise(fpi_reader *reader, fpi_step_kind kind,
         if (tensors[i] != NULL && tensors[i]->count != 1) {
             tensors[i] = fpi_tensor_broadcast(reader, tensors[i], &shape);
         }
-    }
-    if (reader->status != FWDPROP_OK) {
-        return NULL;
+        if (tensors[i] == NULL || reader->status != FWDPROP_OK) {
+            return NULL;
+        }
     }
     if (is_constant || fpi_shape_count(&shape) == 0) {
         return fpi_fold_elementwise(reader, kind, tensors, count, &shape, type);
