@@ -170,11 +170,11 @@ class Network(NetworkBase):
 
     def vjp(self, x: Any, v: Any, inputs: Inputs = None) -> Floats:
         """Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."""
-        return self._beside(self._derivative("vjp", inputs), x, v, 0)
+        return self._beside(self._derivative("vjp", inputs), x, v)
 
     def jvp(self, x: Any, u: Any, inputs: Inputs = None) -> Floats:
         """Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."""
-        return self._beside(self._derivative("jvp", inputs), x, u, 0)
+        return self._beside(self._derivative("jvp", inputs), x, u)
 
     def hessian(self, x: Any, v: Any = None, inputs: Inputs = None) -> Floats:
         """Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."""

@@ -292,9 +292,9 @@ static PyObject *run_other(network_object *self, PyObject *const *args) {
                : NULL;
 }
 
-/* The last argument is 0, or cuts each row of the result into a matrix of so many lines. */
+/* A fourth argument cuts each row of the result into a matrix of so many lines. */
 PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
-    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : -1;
+    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : count == 3 ? 0 : -1;
     if (lines < 0 || !PyObject_TypeCheck(args[0], network_type)) {
         return PyErr_Format(PyExc_TypeError, "expected a network, x, v and a count of lines");
     }
