@@ -46,8 +46,10 @@ static size_t multiplications(const fpi_instruction *instruction) {
 static size_t rows_for_blas(const fpi_program *program, const fpi_unit *unit, size_t threads) {
     size_t work = 0;
     size_t widths = 1;
+    bool makes_zeros = false; /* which only the fused engine skips */
     for (size_t i = 0; i < program->count; i++) {
         const fpi_instruction *instruction = &program->instructions[i];
+        makes_zeros |= instruction->activation.kind == FPI_RELU;
         widths += instruction->operands->width + instruction->target.width;
         work += multiplications(instruction);
         const fpi_dense_kernel *kernel = instruction->layer.packed[FPI_FUSED].kernel;
@@ -67,7 +69,7 @@ static size_t rows_for_blas(const fpi_program *program, const fpi_unit *unit, si
                                                          : SIZE_MAX;
     }
     const bool is_as_fast = lanes <= FPI_BLAS_WIDEST_LANES && intensity >= FPI_BLAS_INTENSITY &&
-                            fpi_openblas_takes_whole_products();
+                            !makes_zeros && fpi_openblas_takes_whole_products();
     return is_as_fast ? FPI_BLAS_ROWS_PER_THREAD * threads : SIZE_MAX;
 }
 

@@ -32,9 +32,9 @@ void cblas_sgemm(enum CBLAS_ORDER order, enum CBLAS_TRANSPOSE turns_a, enum CBLA
     next(order, turns_a, turns_b, m, n, k, alpha, a, a_stride, b, b_stride, beta, c, c_stride);
 }
 
-static fp_network *wide_network(const char *engine, const char *isa) {
+static fp_network *wide_network(const char *engine, const char *isa, const char *activation) {
     random_source random = {1};
-    fp_builder *builder = random_chain(&random, (size_t[]){700, 900, 10}, 3, "relu");
+    fp_builder *builder = random_chain(&random, (size_t[]){700, 900, 10}, 3, activation);
     fp_network *net = build_on(builder, &(backend){engine, isa, 1});
     fp_builder_free(builder);
     return net;
@@ -53,7 +53,7 @@ static double other_threads_cpu_seconds(void) {
 TEST(one_thread_means_one_thread_and_the_hosts_setting_stays) {
     openblas_set_num_threads(2);
     const int host_threads = openblas_get_num_threads();
-    fp_network *net = wide_network("blas", "auto");
+    fp_network *net = wide_network("blas", "auto", "relu");
     float *x = filled_floats(2000 * 700, 1);
     /* OpenBLAS's workers spin for a while after they start. */
     for (double seen = -1; other_threads_cpu_seconds() > seen + 0.001; usleep(200000)) {
@@ -71,7 +71,7 @@ TEST(one_thread_means_one_thread_and_the_hosts_setting_stays) {
 
 TEST(whole_and_cut_up_products_agree) {
     random_source random = {2};
-    fp_network *net = wide_network("blas", "auto");
+    fp_network *net = wide_network("blas", "auto", "relu");
     float *x = random_floats(&random, 150 * 700, 1);
     openblas_set_num_threads(1);
     float *whole = forward_to_new(net, x, 150);
@@ -114,7 +114,7 @@ TEST(products_stay_below_the_thresholds_of_neoverse_cores) {
 
 TEST(auto_takes_sgemm_only_for_bulk_work_on_tuned_kernels) {
     openblas_set_num_threads(2);
-    fp_network *net = wide_network("auto", "portable");
+    fp_network *net = wide_network("auto", "portable", "relu");
     assert_string_equal(fp_network_engine(net, 1), "fused");
     assert_string_equal(fp_network_engine(net, 100), fpi_openblas_lanes() > 4 ? "blas" : "fused");
     fp_network_free(net);
@@ -125,9 +125,12 @@ TEST(beside_avx2_sgemm_needs_whole_products) {
         for (int threads = 1; threads <= 2 && strcmp(on->isa, "avx2") == 0; threads++) {
             openblas_set_num_threads(threads);
             const bool is_level = fpi_openblas_takes_whole_products() && fpi_openblas_lanes() >= 8;
-            fp_network *net = wide_network("auto", "avx2");
+            fp_network *net = wide_network("auto", "avx2", "tanh");
             assert_string_equal(fp_network_engine(net, 64), "fused");
             assert_string_equal(fp_network_engine(net, 1024), is_level ? "blas" : "fused");
+            fp_network_free(net);
+            net = wide_network("auto", "avx2", "relu");
+            assert_string_equal(fp_network_engine(net, 1024), "fused");
             fp_network_free(net);
         }
     }
