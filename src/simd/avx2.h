@@ -12,6 +12,10 @@ typedef vfloat vmask;
 INLINE vfloat v_splat(float x) { return _mm256_set1_ps(x); }
 INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return v_fma(a, b, c); }
+INLINE vfloat v_madd_in_place(vfloat a, vfloat b, vfloat c) {
+    __asm__("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+    return c;
+}
 INLINE vfloat v_max(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
 INLINE vfloat v_min(vfloat a, vfloat b) { return _mm256_min_ps(a, b); }
 INLINE vfloat v_sqrt(vfloat a) { return _mm256_sqrt_ps(a); }

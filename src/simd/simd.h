@@ -65,6 +65,10 @@ enum { BYTE_OFFSET = 0 };
 INLINE size_t weight_position(size_t lane, size_t i) { return lane * WORD_VALUES + i; }
 #endif
 
+#if !defined(FPI_UNIT_avx2)
+#define v_madd_in_place v_madd
+#endif
+
 /* For a bound that is neither zero nor NaN, which NEON can do faster. NaN stays NaN. */
 #if !defined(FPI_UNIT_neon)
 INLINE vfloat v_at_least(vfloat a, float bound) { return v_max(v_splat(bound), a); }

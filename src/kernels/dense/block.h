@@ -30,6 +30,7 @@ enum {
     TALL_BLOCK_LINES = 2 * BLOCK_LINES,
     ACCUMULATORS = BLOCK_LINES * PANEL_VECTORS,
     /* A block of few lines spans several panels, to have enough independent sums in flight. */
+    FEW_LINES = 3,
     MOST_VECTORS = 8,
 };
 
@@ -59,8 +60,7 @@ typedef struct {
     sum_start start;
     const float *bias;
     block_ending ending;
-    size_t column; /* of the first vector */
-    float floor;   /* 0 applies ReLU, and -infinity nothing */
+    float floor; /* 0 applies ReLU, and -infinity nothing */
     float *results;
     ptrdiff_t result_stride;
 
@@ -99,11 +99,32 @@ INLINE void start_sums(block_run *p, block_sums sums, int lines, int vectors) {
     }
 }
 
+/* An address can hold a pointer and one or two strides, so each pointer serves three lines. */
+enum { LINES_OF_POINTER = 3 };
+
 typedef struct {
-    const float *scalars;
+    const float *scalars[TALL_BLOCK_LINES / LINES_OF_POINTER];
     const float *full;
     const float *narrow;
 } cursor;
+
+INLINE cursor first_term(const block_run *p, int lines, int vectors) {
+    cursor at = {.full = p->vectors,
+                 .narrow = p->vectors + (size_t)(vectors / PANEL_VECTORS) * p->panel_stride -
+                           p->narrow_offset};
+    UNROLLED for (ptrdiff_t i = 0; i < lines; i += LINES_OF_POINTER) {
+        at.scalars[i / LINES_OF_POINTER] = p->scalars + i * p->scalar_line_stride;
+    }
+    return at;
+}
+
+/* Unless the strides are constants, the compiler would keep more offsets than it has registers. */
+INLINE void advance(const float **pointer, ptrdiff_t stride, bool is_whole_layer) {
+    *pointer += stride;
+    if (!is_whole_layer) {
+        FPI_CONCEAL(*pointer);
+    }
+}
 
 INLINE vfloat factor_at(const block_run *p, const cursor *at, ptrdiff_t v, int vectors) {
     const bool is_in_full_panel = v < vectors / PANEL_VECTORS * PANEL_VECTORS;
@@ -114,7 +135,8 @@ INLINE vfloat factor_at(const block_run *p, const cursor *at, ptrdiff_t v, int v
 
 /* The registers beside the sums hold only the block's shorter side, so the longer one is outermost.
  */
-INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines, int vectors) {
+INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines, int vectors,
+                     bool is_whole_layer) {
     const bool is_tall = lines >= vectors;
     const ptrdiff_t longer = is_tall ? lines : vectors;
     const ptrdiff_t shorter = is_tall ? vectors : lines;
@@ -122,77 +144,88 @@ INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines,
         UNROLLED for (ptrdiff_t inner = 0; inner < shorter; inner++) {
             const ptrdiff_t i = is_tall ? outer : inner;
             const ptrdiff_t v = is_tall ? inner : outer;
-            sums[i][v] = add_product(v_splat(at->scalars[i * p->scalar_line_stride]),
-                                     factor_at(p, at, v, vectors), sums[i][v]);
+            const float scalar =
+                at->scalars[i / LINES_OF_POINTER][i % LINES_OF_POINTER * p->scalar_line_stride];
+            sums[i][v] =
+                add_product(v_splat(scalar), factor_at(p, at, v, vectors), sums[i][v], lines > 1);
         }
     }
-    at->scalars += p->scalar_depth_stride;
-    at->full += p->depth_stride;
-    at->narrow += p->narrow_depth_stride;
+    UNROLLED for (int i = 0; i < lines; i += LINES_OF_POINTER) {
+        advance(&at->scalars[i / LINES_OF_POINTER], p->scalar_depth_stride, is_whole_layer);
+    }
+    if (vectors >= PANEL_VECTORS) {
+        advance(&at->full, (ptrdiff_t)p->depth_stride, is_whole_layer);
+    }
+    if (vectors % PANEL_VECTORS != 0) {
+        advance(&at->narrow, (ptrdiff_t)p->narrow_depth_stride, is_whole_layer);
+    }
 }
 
 /* Small blocks would spend more instructions on the loop than on arithmetic. */
 INLINE size_t terms_in_turn(int lines, int vectors) { return lines * vectors <= 12 ? 4 : 1; }
 
-/* Adds the terms from `first` to `end`. */
-INLINE void accumulate(block_run *p, size_t first, size_t end, block_sums sums, int lines,
-                       int vectors, bool prefetches) {
-    cursor at = {p->scalars + (ptrdiff_t)first * p->scalar_depth_stride,
-                 p->vectors + first * p->depth_stride,
-                 p->vectors + (size_t)(vectors / PANEL_VECTORS) * p->panel_stride +
-                     first * p->narrow_depth_stride - p->narrow_offset};
+INLINE void accumulate(block_run *p, cursor *at, size_t count, block_sums sums, int lines,
+                       int vectors, bool is_whole_layer) {
+    const bool prefetches = !is_whole_layer && lines > FEW_LINES && !is_narrow((size_t)vectors);
     const char *ahead = p->prefetch;
     const size_t terms = terms_in_turn(lines, vectors);
-    size_t remaining = end - first;
-    FPI_ROLLED for (; remaining >= terms; remaining -= terms) {
+    FPI_ROLLED for (size_t turns = count / terms; turns > 0; turns--) {
         if (prefetches) {
             FPI_PREFETCH(ahead);
             ahead += p->prefetch_step;
+            FPI_CONCEAL(ahead);
         }
         UNROLLED for (size_t term = 0; term < terms; term++) {
-            add_term(p, &at, sums, lines, vectors);
+            add_term(p, at, sums, lines, vectors, is_whole_layer);
         }
     }
-    FPI_ROLLED for (; remaining > 0; remaining--) { add_term(p, &at, sums, lines, vectors); }
+    FPI_ROLLED for (size_t rest = count % terms; rest > 0; rest--) {
+        add_term(p, at, sums, lines, vectors, is_whole_layer);
+    }
     if (prefetches) {
         p->prefetch = ahead;
     }
 }
 
 INLINE void prefetch_burst(block_run *p) {
-    const char *ahead = p->prefetch;
-    for (size_t i = p->prefetch_lines; i > 0; i--, ahead += FPI_CACHE_LINE) {
-        FPI_PREFETCH(ahead);
+    FPI_ROLLED for (size_t i = p->prefetch_lines; i > 0; i--, p->prefetch += FPI_CACHE_LINE) {
+        FPI_PREFETCH(p->prefetch);
     }
-    p->prefetch = ahead;
 }
 
-/* Two sets of sums fit the registers only for small blocks; others wait in the results. */
+/* Two sets of sums fit the registers only for small blocks; others wait on the stack. */
 INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int vectors,
                                 bool is_whole_layer) {
+    const bool has_segments =
+        HAS_SEGMENTS && (!is_whole_layer || vectors * LANES <= FPI_NARROW_WIDTH);
+    cursor at = first_term(p, lines, vectors);
+    block_sums in_registers;
+    vsum on_stack[ACCUMULATORS];
     const bool fits_twice = 2 * lines * vectors <= ACCUMULATORS;
-    for (size_t done = p->segment; done < p->depth; done += p->segment) {
+    EACH_SUM { in_registers[i][v] = sums[i][v]; }
+    for (size_t left = p->depth;;) {
+        const size_t count = has_segments ? fpi_min(left, p->segment) : left;
         if (!is_whole_layer) {
             prefetch_burst(p);
         }
-        block_sums earlier;
-        fpi_lines results = results_of(p);
-        EACH_SUM {
-            if (fits_twice) {
-                earlier[i][v] = sums[i][v];
-            } else {
-                v_store(result_at(results, i, v), (vfloat)sums[i][v]);
+        accumulate(p, &at, count, sums, lines, vectors, is_whole_layer);
+        vsum *earlier = on_stack;
+        if (has_segments && left < p->depth) {
+            if (!fits_twice) {
+                FPI_CONCEAL(earlier);
             }
-            sums[i][v] = (vsum)v_splat(0);
+            EACH_SUM { sums[i][v] += fits_twice ? in_registers[i][v] : earlier[i * vectors + v]; }
         }
-        accumulate(p, done, fpi_min(done + p->segment, p->depth), sums, lines, vectors, false);
-        results = results_of(p);
+        left -= count;
+        if (left == 0) {
+            return;
+        }
+        if (!fits_twice) {
+            FPI_CONCEAL(earlier);
+        }
         EACH_SUM {
-            if (fits_twice) {
-                sums[i][v] += earlier[i][v];
-            } else {
-                sums[i][v] += (vsum)v_load(result_at(results, i, v));
-            }
+            *(fits_twice ? &in_registers[i][v] : &earlier[i * vectors + v]) = sums[i][v];
+            sums[i][v] = (vsum)v_splat(0);
         }
     }
 }
@@ -200,11 +233,7 @@ INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int ve
 INLINE void multiply_block(block_run *p, int lines, int vectors, bool is_whole_layer) {
     block_sums sums;
     start_sums(p, sums, lines, vectors);
-    accumulate(p, 0, p->segment, sums, lines, vectors,
-               !is_whole_layer && lines > 3 && !is_narrow((size_t)vectors));
-    if (HAS_SEGMENTS && (!is_whole_layer || vectors * LANES <= FPI_NARROW_WIDTH)) {
-        accumulate_segments(p, sums, lines, vectors, is_whole_layer);
-    }
+    accumulate_segments(p, sums, lines, vectors, is_whole_layer);
 
     const vfloat floor = v_splat(p->floor);
     const fpi_lines results = results_of(p);
@@ -226,7 +255,6 @@ INLINE void multiply_block(block_run *p, int lines, int vectors, bool is_whole_l
 
 INLINE void multiply_blocks(block_run *p, size_t blocks, int lines, int vectors) {
     do {
-        prefetch_burst(p);
         multiply_block(p, lines, vectors, false);
     } while (--blocks > 0);
 }

@@ -91,23 +91,26 @@ INLINE void multiply_lines(block_run *p, size_t lines, size_t vectors) {
     }
 }
 
-/* For `vectors` vectors of neurons from the first, over the whole depth. */
-INLINE block_run run_by_row(const float *panels, size_t depth, const float *start, fpi_lines source,
-                            fpi_lines target, size_t vectors) {
-    return (block_run){.scalars = source.data,
-                       .scalar_line_stride = source.stride,
-                       .scalar_depth_stride = 1,
-                       .vectors = panels,
-                       .panel_stride = depth * PANEL_WIDTH,
-                       .depth_stride = PANEL_WIDTH,
-                       .narrow_depth_stride = vectors % PANEL_VECTORS * LANES,
-                       .depth = depth,
-                       .segment = depth,
-                       .start = FROM_BIAS_BY_ROW,
-                       .bias = start,
-                       .floor = -INFINITY,
-                       .results = target.data,
-                       .result_stride = target.stride};
+/* For `vectors` vectors of neurons from the first, over the whole depth. Field by field, as GCC
+ * clears a whole structure with a string instruction that takes as long as a small layer. */
+INLINE void start_by_row(block_run *p, const float *panels, size_t depth, const float *bias,
+                         fpi_lines source, fpi_lines target, size_t vectors) {
+    p->scalars = source.data;
+    p->scalar_line_stride = source.stride;
+    p->scalar_depth_stride = 1;
+    p->vectors = panels;
+    p->panel_stride = depth * PANEL_WIDTH;
+    p->depth_stride = PANEL_WIDTH;
+    p->narrow_depth_stride = vectors % PANEL_VECTORS * LANES;
+    p->narrow_offset = 0;
+    p->depth = p->segment = depth;
+    p->start = FROM_BIAS_BY_ROW;
+    p->bias = bias;
+    p->ending = (block_ending){0};
+    p->results = target.data;
+    p->result_stride = target.stride;
+    p->prefetch = NULL;
+    p->prefetch_lines = p->prefetch_step = 0;
 }
 
 /* What a pass over a panel fetches, unless it has better to do: the next panel. */
@@ -119,8 +122,9 @@ INLINE void prefetch_next_panel(block_run *p, size_t rows) {
         blocks;
 }
 
+/* `column` is that of the run's first vector. */
 typedef void prefetch_planner(block_run *p, fpi_tile *tile, const fpi_product *product,
-                              size_t vectors);
+                              size_t column, size_t vectors);
 
 /* With a few more lines than one block has, one pass would wait for the weights, and the next would
  * fetch none. Tall blocks over half a panel each take them in evenly. */
@@ -129,42 +133,40 @@ INLINE bool gains_from_halves(size_t lines, size_t vectors) {
            lines <= BLOCK_LINES + 4;
 }
 
-/* The right half goes first, as it may run on into the next line. */
-INLINE void multiply_in_halves(block_run *left, size_t lines) {
-    left->narrow_depth_stride = PANEL_WIDTH;
-    block_run right = *left;
-    right.vectors += PANEL_WIDTH / 2;
-    right.bias += PANEL_WIDTH / 2;
-    right.results += PANEL_WIDTH / 2;
-    skip_columns(&right.ending, PANEL_WIDTH / 2);
-    KERNELS[lines - 1][PANEL_VECTORS / 2 - 1](&right, 1);
-    KERNELS[lines - 1][PANEL_VECTORS / 2 - 1](left, 1);
-}
-
-/* Takes the product's neurons through whole->depth steps from `done`. */
-INLINE void multiply_by_panels(const block_run *whole, size_t done, fpi_tile *tile,
+/* Takes the product's neurons through p->depth steps from `done`, and restores its weights and
+ * bias. */
+INLINE void multiply_by_panels(block_run *p, size_t done, fpi_tile *tile,
                                const fpi_product *product, prefetch_planner *plan_prefetch) {
-    const size_t width = block_width(product->count);
+    const float *const panels = p->vectors;
+    const float *const bias = p->bias;
+    const block_ending ending = p->ending;
+    const size_t lines = product->count;
+    const size_t width = block_width(lines);
     for (size_t column = product->first; column < product->end; column += width) {
         const size_t vectors = fpi_divide_up(fpi_min(width, product->end - column), LANES);
-        const size_t full_vectors = fpi_min(vectors, PANEL_VECTORS);
-        block_run p = *whole;
-        p.scalars += done;
-        p.vectors += column / PANEL_WIDTH * p.panel_stride + done * full_vectors * LANES;
-        p.narrow_depth_stride = vectors % PANEL_VECTORS * LANES;
-        p.narrow_offset =
-            vectors > PANEL_VECTORS ? done * (PANEL_WIDTH - p.narrow_depth_stride) : 0;
-        p.bias += column;
-        p.results += column;
-        p.column = column;
-        skip_columns(&p.ending, column);
-        plan_prefetch(&p, tile, product, vectors);
-        if (gains_from_halves(product->count, vectors)) {
-            multiply_in_halves(&p, product->count);
-        } else {
-            multiply_lines(&p, product->count, vectors);
+        const bool is_halved = gains_from_halves(lines, vectors);
+        const float *const weights = panels + column / PANEL_WIDTH * p->panel_stride +
+                                     done * fpi_min(vectors, PANEL_VECTORS) * LANES;
+        p->narrow_depth_stride = is_halved ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
+        p->narrow_offset =
+            vectors > PANEL_VECTORS ? done * (PANEL_WIDTH - p->narrow_depth_stride) : 0;
+        /* The right half goes first, as it may run on into the next line. */
+        for (size_t half = is_halved ? 2 : 1; half-- > 0;) {
+            const size_t first = column + half * (PANEL_WIDTH / 2);
+            p->scalars = product->source.data + done;
+            p->vectors = weights + (first - column);
+            p->bias = bias + first;
+            p->results = product->target.data + first;
+            p->ending = ending;
+            skip_columns(&p->ending, first);
+            if (lines > FEW_LINES && !is_halved) {
+                plan_prefetch(p, tile, product, column, vectors);
+            }
+            multiply_lines(p, lines, is_halved ? PANEL_VECTORS / 2 : vectors);
         }
     }
+    p->vectors = panels;
+    p->bias = bias;
 }
 
 /* One step of depth for one row: a block's FMAs or its loads, whichever are more. */

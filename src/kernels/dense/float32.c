@@ -8,7 +8,9 @@ enum { HAS_SEGMENTS = 1 };
 typedef vfloat vsum;
 typedef char block_ending;
 
-#define add_product v_madd
+INLINE vfloat add_product(vfloat scalar, vfloat factor, vfloat sum, bool is_crowded) {
+    return is_crowded ? v_madd_in_place(scalar, factor, sum) : v_madd(scalar, factor, sum);
+}
 
 #define skip_columns(ending, count)
 #define skip_lines(ending, count)
@@ -29,8 +31,9 @@ INLINE void run_single_block(const fpi_instruction *dense, const fpi_tile *tile,
                              int vectors) {
     const fpi_lines target = {fpi_tile_lines(tile, &dense->target).data, vectors * LANES};
     const fpi_layer *layer = &dense->layer;
-    block_run p = run_by_row(layer->packed[FPI_FUSED].data, layer->depth, layer->bias,
-                             fpi_dense_source(tile, dense), target, (size_t)vectors);
+    block_run p;
+    start_by_row(&p, layer->packed[FPI_FUSED].data, layer->depth, layer->bias,
+                 fpi_dense_source(tile, dense), target, (size_t)vectors);
     p.segment = layer->segment;
     p.floor = floor_of(dense);
     multiply_block(&p, lines, vectors, true);
@@ -58,9 +61,10 @@ INLINE size_t prefetch_share(const block_run *p, size_t bytes, size_t blocks) {
 }
 
 /* A first pass over the caller's rows fetches those of the next block. */
-INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *product,
+INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *product, size_t column,
                           size_t vectors) {
-    const bool meets_new_rows = p->column == product->first && product->source.data == tile->x.data;
+    p->prefetch_lines = p->prefetch_step = 0;
+    const bool meets_new_rows = column == product->first && product->source.data == tile->x.data;
     if (!meets_new_rows || product->count <= 4 * BLOCK_LINES ||
         p->scalar_line_stride != (ptrdiff_t)p->depth) {
         prefetch_next_panel(p, product->count);
@@ -85,7 +89,8 @@ INLINE void multiply_by_row(const fpi_layer *layer, fpi_tile *tile, const fpi_pr
     const size_t depth = layer->depth;
     const size_t depth_block =
         product->count > BLOCK_LINES && layer->segment == depth ? FPI_DEPTH_BLOCK : depth;
-    block_run whole = run_by_row(panels, depth, product->bias, product->source, product->target, 0);
+    block_run whole;
+    start_by_row(&whole, panels, depth, product->bias, product->source, product->target, 0);
     for (size_t done = 0; done < depth; done += depth_block) {
         whole.depth = fpi_min(depth_block, depth - done);
         whole.segment = fpi_min(layer->segment, whole.depth);
@@ -103,17 +108,16 @@ static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi
     const size_t span = product->count;
     const size_t width = block_width(neurons);
 
-    block_run p = {.scalar_line_stride = 1,
-                   .scalar_depth_stride = (ptrdiff_t)neurons,
-                   .panel_stride = PANEL_WIDTH,
-                   .depth_stride = span,
-                   .narrow_depth_stride = span,
-                   .depth = layer->depth,
-                   .segment = layer->segment,
-                   .start = FROM_BIAS_BY_COLUMN,
-                   .floor = floor,
-                   .result_stride = (ptrdiff_t)span,
-                   .prefetch = tile->upcoming_bytes > 0 ? tile->upcoming : (const char *)source};
+    block_run p;
+    start_by_row(&p, source, layer->depth, NULL, (fpi_lines){NULL, 1},
+                 (fpi_lines){NULL, (ptrdiff_t)span}, 0);
+    p.scalar_depth_stride = (ptrdiff_t)neurons;
+    p.panel_stride = PANEL_WIDTH;
+    p.depth_stride = p.narrow_depth_stride = span;
+    p.segment = layer->segment;
+    p.start = FROM_BIAS_BY_COLUMN;
+    p.floor = floor;
+    p.prefetch = tile->upcoming_bytes > 0 ? tile->upcoming : (const char *)source;
     if (tile->upcoming_bytes > 0) {
         p.prefetch_lines =
             prefetch_share(&p, tile->upcoming_bytes,

@@ -18,7 +18,8 @@ typedef struct {
     fpi_lines addends;   /* the bias for every line, or the results of the blocks before */
 } block_ending;
 
-INLINE vint add_product(vfloat word, vfloat weights, vint sum) {
+INLINE vint add_product(vfloat word, vfloat weights, vint sum, bool is_crowded) {
+    (void)is_crowded;
     return v_dot(sum, (vint)word, (vint)weights);
 }
 
@@ -166,7 +167,7 @@ static void pack(const fpi_layer *layer, void *memory, fpi_packed *packed) {
 
 /* Staging meets the caller's rows with nothing to hide the wait behind. So where the weights stay
  * in cache, the passes fetch the next tile's rows instead of the next panel. */
-INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *product,
+INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *product, size_t column,
                           size_t vectors) {
     enum { CACHED_BYTES = 512 * 1024 };
     const size_t turns = fpi_divide_up(product->count, BLOCK_LINES) * p->depth /
@@ -177,7 +178,7 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
         prefetch_next_panel(p, product->count);
         return;
     }
-    const size_t panels_left = fpi_divide_up(product->end - p->column, PANEL_WIDTH);
+    const size_t panels_left = fpi_divide_up(product->end - column, PANEL_WIDTH);
     p->prefetch = tile->upcoming;
     p->prefetch_step =
         fpi_min(fpi_divide_up(tile->upcoming_bytes, panels_left * turns), FPI_CACHE_LINE);
@@ -190,8 +191,9 @@ static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_pro
     const fpi_layer *layer = &dense->layer;
     const float *packed = fpi_packed_matrix(layer, product);
     const size_t words = word_count(layer->depth);
-    block_run whole = run_by_row(packed + panels_at(layer->depth), words, NULL, product->source,
-                                 product->target, 0);
+    block_run whole;
+    start_by_row(&whole, packed + panels_at(layer->depth), words, NULL, product->source,
+                 product->target, 0);
     for (size_t block = 0, done = 0; done < words; block++, done += whole.depth) {
         whole.depth = whole.segment = fpi_min(FPI_DEPTH_BLOCK / WORD_VALUES, words - done);
         whole.bias = packed + list_at(layer->depth, layer->neurons, block, STARTS);
