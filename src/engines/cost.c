@@ -33,6 +33,9 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
     for (size_t i = 0; i < program->count; i++) {
         const fpi_instruction *instruction = &program->instructions[i];
         const size_t width = instruction->target.width;
+        if (instruction->is_idle) {
+            continue;
+        }
         if (layout == FPI_BY_ROW) {
             cost.per_row += (float)fpi_divide_up(width, lanes) * cycles_per_vector(instruction);
             cost.per_row += extra_cycles_by_row(instruction);

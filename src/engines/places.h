@@ -2,10 +2,11 @@
 #ifndef FPI_ENGINES_PLACES_H
 #define FPI_ENGINES_PLACES_H
 
+#include "engines/windows.h"
 #include "kernels/kernels.h"
-#include "model/model.h"
 
-/* Fills `places`, one for each value. */
-fp_status fpi_assign_places(const fpi_model *model, size_t lanes, fpi_place *places);
+/* Fills `places`, one for each value. `windows` are those of all steps, one after another. */
+fp_status fpi_assign_places(const fpi_model *model, const fpi_window *windows, size_t lanes,
+                            fpi_place *places);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engines/plan.h"
 
+#include "base/error.h"
 #include "base/float_range.h"
 #include "base/memory.h"
 #include "base/sizes.h"
@@ -11,6 +12,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Where each value lies, and what each operand of each step reads. */
+typedef struct {
+    fpi_place *places;
+    fpi_window *windows;
+} arrangement;
 
 /* Hands out parts of the plan's numbers. With no memory yet, it only counts. */
 typedef struct {
@@ -142,7 +149,12 @@ static void write_runs(const fpi_step *step, packer *pack, fpi_instruction *inst
     instruction->run_count = count;
 }
 
-static fpi_layer sizes_of(fpi_product_shape product) {
+static fpi_layer sizes_of(const fpi_step *step, const fpi_window *windows) {
+    if (step->kind != FPI_STEP_PRODUCT) {
+        const size_t period = fpi_period(step, windows);
+        return (fpi_layer){.neurons = period, .groups = step->width / period};
+    }
+    const fpi_product_shape product = step->product;
     return (fpi_layer){.depth = product.depth,
                        .neurons = product.columns,
                        .groups = product.groups * product.rows,
@@ -154,37 +166,44 @@ static unsigned char reading_of(const fpi_step *step) {
     return step->in_float64 ? FPI_AS_FLOAT64 : FPI_AS_FLOAT32;
 }
 
-static void write_instructions(fpi_plan *plan, const fpi_model *model, const fpi_place *places,
+static void write_instructions(fpi_plan *plan, const fpi_model *model, arrangement at,
                                packer *pack) {
     fpi_place *operands = plan->operands;
+    const fpi_window *window = at.windows;
     for (size_t i = 0; i < model->step_count; i++) {
         const fpi_step *step = &model->steps[i];
         fpi_instruction *instruction = &plan->instructions[i];
-        *instruction = (fpi_instruction){
-            .kind = step->kind,
-            .activation = step->activation,
-            .may_be_rough = plan->precision != FPI_FLOAT32_PRECISION,
-            .target = places[i + 1],
-            .operands = operands,
-            .operand_count = step->operand_count,
-            .columns = step->columns,
-            .layer = sizes_of(step->product),
-            .limit = step->limit,
-            .epsilon = step->epsilon,
-            .mapping = step->mapping,
-            .in_float64 = step->in_float64,
-            .read_as = i + 1 == model->output || i + 1 == model->step_count ? FPI_AS_FLOAT32 : 0};
+        const bool is_result = i + 1 == model->output || i + 1 == model->step_count;
+        *instruction = (fpi_instruction){.kind = step->kind,
+                                         .activation = step->activation,
+                                         .may_be_rough = plan->precision != FPI_FLOAT32_PRECISION,
+                                         .target = at.places[i + 1],
+                                         .operands = operands,
+                                         .operand_count = step->operand_count,
+                                         .columns = step->columns,
+                                         .layer = sizes_of(step, window),
+                                         .limit = step->limit,
+                                         .epsilon = step->epsilon,
+                                         .mapping = step->mapping,
+                                         .in_float64 = step->in_float64,
+                                         .is_idle = !is_result && step->kind == FPI_STEP_COLUMNS,
+                                         .read_as = is_result ? FPI_AS_FLOAT32 : 0};
         if (step->weights != NULL) {
             write_layer(plan, step, pack, &instruction->layer);
         } else if (step->columns != NULL) {
             write_runs(step, pack, instruction);
         }
-        for (size_t j = 0; j < step->operand_count; j++) {
-            const fpi_operand *operand = &step->operands[j];
-            *operands++ = operand->constant == NULL ? places[operand->value]
-                                                    : place_constant(pack, step, *operand);
-            if (operand->constant == NULL && operand->value != FPI_INPUT_VALUE) {
-                plan->instructions[operand->value - 1].read_as |= reading_of(step);
+        for (size_t j = 0; j < step->operand_count; j++, operands++, window++) {
+            if (step->operands[j].constant != NULL) {
+                *operands = place_constant(pack, step, step->operands[j]);
+                continue;
+            }
+            *operands = at.places[window->value];
+            operands->first = window->first;
+            operands->width = window->width;
+            if (window->value != FPI_INPUT_VALUE) {
+                plan->instructions[window->value - 1].read_as |= reading_of(step);
+                plan->instructions[window->value - 1].is_idle = false;
             }
         }
     }
@@ -229,42 +248,54 @@ static const fpi_instruction *find_sparse_product(const fpi_plan *plan, const fp
     return is_alone ? &plan->instructions[scaled] : NULL;
 }
 
+/* Whether it reads to the end of a vector that may start anywhere in an operand. */
+static bool reads_on(const fpi_instruction *instruction) {
+    bool found = instruction->kind != FPI_STEP_DENSE && instruction->layer.groups > 1;
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        found |= instruction->operands[i].first > 0;
+    }
+    return found || instruction->kind == FPI_STEP_PRODUCT ||
+           (fpi_step_has(instruction->kind, FPI_REDUCES) && instruction->target.width > 1);
+}
+
+static void note_reading(fpi_program *program, const fpi_step *step, bool is_idle) {
+    program->input_read_as |= reading_of(step);
+    if (step->kind != FPI_STEP_DENSE && !is_idle) {
+        program->only_dense_reads_input = false;
+        program->flushes_input |= !fpi_step_has(step->kind, FPI_ARITHMETIC);
+    }
+}
+
 /* The steps after the value `start`, up to `end`; or none, if they read an earlier value. */
-static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, const fpi_place *places,
+static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, arrangement at,
                               fpi_value start, fpi_value end) {
     fpi_program program = {.instructions = plan->instructions + start,
                            .count = end - start,
-                           .input = places[start],
-                           .output = places[model->output],
+                           .input = at.places[start],
+                           .output = at.places[model->output],
                            .class_count = end > model->output ? fpi_model_class_count(model) : 0,
                            .only_dense_reads_input = start == FPI_INPUT_VALUE};
-    bool reads_on = false; /* to the end of a vector that starts anywhere in its operand */
+    bool needs_margin = false;
     make_room(program.scratch_width, &program.input);
     for (size_t i = start; i < end; i++) {
-        const fpi_step *step = &model->steps[i];
-        make_room(program.scratch_width, &places[i + 1]);
-        if (step->in_float64 || (plan->instructions[i].read_as & FPI_AS_FLOAT64) != 0) {
-            make_room(program.float64_width, &places[i + 1]);
+        const fpi_instruction *instruction = &plan->instructions[i];
+        make_room(program.scratch_width, &instruction->target);
+        make_room(program.scratch_width, &instruction->layer.staging);
+        if (instruction->in_float64 || (instruction->read_as & FPI_AS_FLOAT64) != 0) {
+            make_room(program.float64_width, &instruction->target);
         }
-        reads_on |= step->kind == FPI_STEP_PRODUCT ||
-                    (fpi_step_has(step->kind, FPI_REDUCES) && step->width > 1);
-        make_room(program.scratch_width, &plan->instructions[i].layer.staging);
-        for (size_t j = 0; j < step->operand_count; j++) {
-            const fpi_operand *operand = &step->operands[j];
-            if (operand->constant == NULL && operand->value < start) {
+        needs_margin |= reads_on(instruction);
+        const fpi_window *windows = at.windows + (instruction->operands - plan->operands);
+        for (size_t j = 0; j < instruction->operand_count; j++) {
+            if (windows[j].width > 0 && windows[j].value < start) {
                 return (fpi_program){0};
             }
-            if (operand->constant == NULL && operand->value == start) {
-                program.input_read_as |= reading_of(step);
-            }
-            if (operand->constant == NULL && operand->value == start &&
-                step->kind != FPI_STEP_DENSE) {
-                program.only_dense_reads_input = false;
-                program.flushes_input |= !fpi_step_has(step->kind, FPI_ARITHMETIC);
+            if (windows[j].width > 0 && windows[j].value == start) {
+                note_reading(&program, &model->steps[i], instruction->is_idle);
             }
         }
     }
-    program.scratch_width[FPI_BY_ROW] += reads_on ? FPI_LINE_FLOATS : 0;
+    program.scratch_width[FPI_BY_ROW] += needs_margin ? FPI_LINE_FLOATS : 0;
     if ((program.input_read_as & FPI_AS_FLOAT64) != 0) {
         make_room(program.float64_width, &program.input);
     }
@@ -272,38 +303,31 @@ static fpi_program program_of(const fpi_plan *plan, const fpi_model *model, cons
     return program;
 }
 
-static fp_status fill(fpi_plan *plan, const fpi_model *model, fpi_place *places, packer *pack) {
-    size_t operand_count = 0;
-    for (size_t i = 0; i < model->step_count; i++) {
-        operand_count += model->steps[i].operand_count;
+static fp_status fill(fpi_plan *plan, const fpi_model *model, arrangement at, packer *pack) {
+    for (size_t i = 0, first = 0; i < model->step_count; first += model->steps[i++].operand_count) {
+        fpi_find_windows(model, &model->steps[i], at.windows + first);
     }
-    plan->instructions = fpi_allocate_zeroed(model->step_count, sizeof *plan->instructions);
-    plan->operands = fpi_allocate_zeroed(operand_count, sizeof *plan->operands);
-    if (places == NULL || plan->instructions == NULL || plan->operands == NULL ||
-        fpi_assign_places(model, plan->unit->kernels->lanes, places) != FWDPROP_OK) {
-        return FWDPROP_ERROR_MEMORY;
-    }
+    FPI_TRY(fpi_assign_places(model, at.windows, plan->unit->kernels->lanes, at.places));
     fpi_program all = {0};
     for (fpi_value value = 0; value <= model->step_count; value++) {
-        make_room(all.scratch_width, &places[value]);
+        make_room(all.scratch_width, &at.places[value]);
     }
     pack->staging.offset[FPI_BY_ROW] = all.scratch_width[FPI_BY_ROW];
-    write_instructions(plan, model, places, pack);
-    plan->numbers = fpi_allocate_weights(pack->used + FPI_LINE_FLOATS); /* a product may read on */
+    write_instructions(plan, model, at, pack);
+    plan->numbers = fpi_allocate_weights(pack->used + FPI_LINE_FLOATS); /* a step may read on */
     if (plan->numbers == NULL) {
         return FWDPROP_ERROR_MEMORY;
     }
     pack->memory = plan->numbers;
     pack->used = 0;
-    write_instructions(plan, model, places, pack);
+    write_instructions(plan, model, at, pack);
 
-    plan->programs[FPI_TASK_FORWARD] =
-        program_of(plan, model, places, FPI_INPUT_VALUE, model->output);
+    plan->programs[FPI_TASK_FORWARD] = program_of(plan, model, at, FPI_INPUT_VALUE, model->output);
     if (model->step_count > model->output) {
         plan->programs[FPI_TASK_CLASSIFY] =
-            program_of(plan, model, places, FPI_INPUT_VALUE, model->step_count);
+            program_of(plan, model, at, FPI_INPUT_VALUE, model->step_count);
         plan->programs[FPI_TASK_DECIDE] =
-            program_of(plan, model, places, model->output, model->step_count);
+            program_of(plan, model, at, model->output, model->step_count);
     }
     return FWDPROP_OK;
 }
@@ -312,9 +336,20 @@ fp_status fpi_plan_init(fpi_plan *plan, const fpi_model *model, const fpi_unit *
                         fpi_precision precision, bool runs_fused) {
     plan->unit = unit;
     plan->precision = precision;
-    fpi_place *places = fpi_allocate_zeroed(model->step_count + 1, sizeof *places);
-    const fp_status status = fill(plan, model, places, &(packer){.runs_fused = runs_fused});
-    free(places);
+    size_t operand_count = 0;
+    for (size_t i = 0; i < model->step_count; i++) {
+        operand_count += model->steps[i].operand_count;
+    }
+    plan->instructions = fpi_allocate_zeroed(model->step_count, sizeof *plan->instructions);
+    plan->operands = fpi_allocate_zeroed(operand_count, sizeof *plan->operands);
+    const arrangement at = {fpi_allocate_zeroed(model->step_count + 1, sizeof *at.places),
+                            fpi_allocate_zeroed(operand_count, sizeof *at.windows)};
+    const fp_status status = plan->instructions != NULL && plan->operands != NULL &&
+                                     at.places != NULL && at.windows != NULL
+                                 ? fill(plan, model, at, &(packer){.runs_fused = runs_fused})
+                                 : FWDPROP_ERROR_MEMORY;
+    free(at.places);
+    free(at.windows);
     return status;
 }
 

@@ -26,10 +26,11 @@ static void choose_tile_rows(fpi_policy *policy, size_t panel) {
         const size_t unit =
             rows_that_fit(FPI_SMALL_TILE, width, 2 * panel, FPI_COLUMN_TILE_ROWS) > 0 ? 2 * panel
                                                                                       : panel;
-        fused[FPI_BY_COLUMN] = fpi_max(
-            rows_that_fit(FPI_SMALL_TILE, width, unit, FPI_COLUMN_TILE_ROWS),
-            fpi_max(rows_that_fit(FPI_LARGE_TILE, width, policy->lanes, FPI_WIDE_COLUMN_TILE_ROWS),
-                    FPI_COLUMN_TILE_LEAST_ROWS));
+        fused[FPI_BY_COLUMN] =
+            fpi_max(rows_that_fit(FPI_SMALL_TILE, width, unit, FPI_COLUMN_TILE_ROWS),
+                    fpi_max(rows_that_fit(FPI_LARGE_TILE, width, FPI_COLUMN_TILE_LEAST_ROWS,
+                                          FPI_WIDE_COLUMN_TILE_ROWS),
+                            FPI_COLUMN_TILE_LEAST_ROWS));
         blas[FPI_BY_COLUMN] =
             fpi_max(rows_that_fit(FPI_BLAS_NARROW_TILE, width, panel, FPI_BLAS_COLUMN_TILE_ROWS),
                     FPI_BLAS_COLUMN_TILE_LEAST_PANELS * panel);

@@ -202,7 +202,7 @@ static void run_rows(job *work, size_t first, size_t end, float *scratch) {
                                   .context = &context};
     fpi_tile tile = fpi_first_tile(call, schedule->layout, 0, scratch);
     tile.engine = schedule->engine;
-    tile.reads_x_in_place &= suits_sgemm || schedule->engine != FPI_BLAS;
+    tile.reads_x_in_place &= (suits_sgemm || schedule->engine != FPI_BLAS) && hooks.observe == NULL;
     tile.hooks = &hooks;
     for (size_t row = first;
          row < end && row < atomic_load_explicit(&work->failed_row, memory_order_relaxed);

@@ -24,6 +24,7 @@ typedef struct {
     size_t width;
     size_t row_stride;          /* by row: whole vectors */
     size_t offset[FPI_LAYOUTS]; /* into scratch, in floats for each row of the tile's span */
+    size_t first;               /* its first column there, if it is a window on another value */
     bool is_input;
     const double *doubles; /* a constant of a float64 step, for when it runs so */
 } fpi_place;
@@ -42,7 +43,7 @@ typedef struct {
 
 /* A stack of (depth, neurons) matrices, each for an equal run of groups. For a look-up, the one
  * matrix is the table. A product has only the sizes, with a matrix of b for each run of a's lines.
- */
+ * An element-wise step has groups of `neurons` columns, for each of which a window may repeat. */
 typedef struct {
     size_t depth;
     size_t neurons;
@@ -77,6 +78,7 @@ typedef struct {
     const uint32_t *columns;
     const fpi_column_run *runs; /* NULL, or the same columns, if they mostly come in runs */
     size_t run_count;
+    bool is_idle; /* its readers have windows on its operand, so it runs only if it is observed */
     float epsilon;
     float limit;
     const fpi_mapping *mapping;
@@ -194,16 +196,21 @@ static inline size_t fpi_span(fpi_layout layout, size_t rows, size_t lanes) {
     return layout == FPI_BY_ROW ? rows : (rows + lanes - 1) & ~(lanes - 1);
 }
 
-/* Where a value is in scratch memory. */
+/* Where a value starts in scratch memory. */
+static inline size_t fpi_tile_start(const fpi_tile *tile, const fpi_place *place) {
+    return tile->layout == FPI_BY_ROW ? place->offset[FPI_BY_ROW] * tile->span + place->first
+                                      : (place->offset[FPI_BY_COLUMN] + place->first) * tile->span;
+}
+
 static inline fpi_lines fpi_tile_lines(const fpi_tile *tile, const fpi_place *place) {
-    return (fpi_lines){tile->scratch + place->offset[tile->layout] * tile->span,
+    return (fpi_lines){tile->scratch + fpi_tile_start(tile, place),
                        (ptrdiff_t)(tile->layout == FPI_BY_ROW ? place->row_stride : tile->span)};
 }
 
 /* Where a dense instruction finds its operand. */
 static inline fpi_lines fpi_dense_source(const fpi_tile *tile, const fpi_instruction *dense) {
     return dense->operands->is_input && tile->reads_x_in_place
-               ? (fpi_lines){tile->x.data, tile->x.row_stride}
+               ? (fpi_lines){tile->x.data + dense->operands->first, tile->x.row_stride}
                : fpi_tile_lines(tile, dense->operands);
 }
 

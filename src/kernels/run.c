@@ -15,7 +15,9 @@ INLINE void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) 
         return;
     case FPI_STEP_COLUMNS:
     case FPI_STEP_CONCAT:
-        fpi_move_columns(instruction, tile);
+        if (!instruction->is_idle) {
+            fpi_move_columns(instruction, tile);
+        }
         break;
     case FPI_STEP_LOOKUP:
         fpi_look_up(instruction, tile, NULL);
@@ -46,6 +48,7 @@ INLINE void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) 
 static void run_observed(const fpi_instruction *instruction, fpi_tile *tile) {
     fpi_instruction without_activation = *instruction;
     without_activation.activation.kind = FPI_IDENTITY;
+    without_activation.is_idle = false;
     run_instruction(&without_activation, tile);
     tile->hooks->observe(instruction, tile, false);
     fpi_activate(instruction, tile, NULL);
@@ -145,6 +148,9 @@ static void run_table(const fpi_program *program, fpi_tile *tile, const fpi_tabl
     }
     for (; next < program->instructions + program->count; next++) {
         bool has_doubles = false;
+        if (next->is_idle && tile->hooks->observe == NULL) {
+            continue;
+        }
         if (from->doubles != NULL && next->in_float64) {
             has_doubles = run_precisely(next, tile, from->doubles);
         } else if (tile->hooks->observe != NULL) {

@@ -84,7 +84,7 @@ void fpi_multiply_sparse(const fpi_program *program, const fpi_tile *tile,
                          const fpi_table_tile *from);
 
 INLINE double *double_lines(const fpi_tile *tile, const fpi_place *place, double *doubles) {
-    return doubles + place->offset[tile->layout] * tile->span;
+    return doubles + fpi_tile_start(tile, place);
 }
 
 /* From a number of a value to that in the next row, and in the next column. */

@@ -285,6 +285,42 @@ static void add_jumps(random_source *random, fpi_model *model) {
     activate(model, fpi_activation_of(FPI_SOFTSIGN));
 }
 
+/* `width` columns that repeat a slice of `source`. */
+static fpi_operand random_window(random_source *random, fpi_model *model, fpi_value source,
+                                 size_t width) {
+    const size_t available = fpi_model_width(model, source);
+    size_t period = random_divisor(random, width);
+    while (period > available) {
+        period = random_divisor(random, width);
+    }
+    const size_t first = random_below(random, available - period + 1);
+    uint32_t columns[WIDEST];
+    for (size_t i = 0; i < width; i++) {
+        columns[i] = (uint32_t)(first + i % period);
+    }
+    ASSERT_OK(fpi_model_add_columns(model, source, columns, width));
+    return fpi_value_operand(model, model->output);
+}
+
+/* The windows are often on the value that the step could overwrite. */
+static void add_windows(random_source *random, fpi_model *model) {
+    const size_t width = (1 + random_below(random, 4)) * (random_below(random, 2) == 0
+                                                              ? 16 * (1 + random_below(random, 3))
+                                                              : 1 + random_below(random, 50));
+    const fpi_value sources[] = {model->output, model->step_count + 1};
+    add_random_dense(random, model, model->output, width);
+    float constant[WIDEST];
+    random_fill(random, constant, width, 1);
+    const size_t side = random_below(random, 2);
+    const size_t other = random_below(random, 3);
+    fpi_operand pair[2];
+    pair[side] = other == 0   ? fpi_value_operand(model, sources[1])
+                 : other == 1 ? fpi_constant_operand(constant, width)
+                              : random_window(random, model, sources[1], width);
+    pair[1 - side] = random_window(random, model, sources[random_below(random, 2)], width);
+    ASSERT_OK(fpi_model_add_operation(model, FPI_STEP_SUB, pair, 2));
+}
+
 typedef void maker(random_source *random, fpi_model *model);
 
 /* The digests know the first few. */
@@ -293,7 +329,7 @@ static maker *const MAKERS[] = {
     add_elementwise,  add_columns,       add_concat,        add_reduction,
     add_layer_norm,   add_grouped_dense, add_grouped_dense, add_lookup,
     add_encoding,     add_interpolation, add_product,       add_grouped_reduction,
-    add_trigonometry, add_jumps};
+    add_trigonometry, add_jumps,         add_windows};
 enum { PINNED_MAKERS = 9 };
 
 static void draw_graph(random_source *random, fpi_model *model, size_t makers) {

@@ -22,27 +22,49 @@ RESULT(less_equal, v_select(v_less_equal(a, b), v_splat(1), v_splat(0)))
 RESULT(equal, v_select(v_equal(a, b), v_splat(1), v_splat(0)))
 RESULT(where, v_select(v_equal(a, v_splat(0)), c, b))
 
-INLINE void combine(vfloat (*function)(vfloat a, vfloat b, vfloat c),
+/* Whether its lines follow each other as the target's do, or it is one number. */
+INLINE bool is_one_run(operand_view view, fpi_lines target) {
+    return view.stride == (view.is_uniform_in_line ? 0 : target.stride);
+}
+
+INLINE void combine(vfloat (*function)(vfloat a, vfloat b, vfloat c), size_t arity,
                     const fpi_instruction *instruction, const fpi_tile *tile) {
-    const operand_view a = view_operand(tile, &instruction->operands[0]);
-    const operand_view b = view_operand(tile, &instruction->operands[1]);
-    const operand_view c =
-        view_operand(tile, &instruction->operands[instruction->operand_count - 1]);
-    const fpi_lines target = fpi_tile_lines(tile, &instruction->target);
-    const size_t count = line_count(tile, &instruction->target);
-    const size_t length = line_length(tile, &instruction->target);
-    for (size_t line = 0; line < count; line++) {
-        float *results = target.data + (ptrdiff_t)line * target.stride;
-        for (size_t i = 0; i < length; i += LANES) {
-            v_store(results + i,
-                    function(view_at(a, line, i), view_at(b, line, i), view_at(c, line, i)));
+    const bool by_row = tile->layout == FPI_BY_ROW;
+    const size_t period = instruction->layer.neurons;
+    fpi_lines target = fpi_tile_lines(tile, &instruction->target);
+    operand_view views[3];
+    bool are_runs = !by_row || instruction->layer.groups == 1;
+    UNROLLED for (size_t i = 0; i < arity; i++) {
+        views[i] = view_operand(tile, &instruction->operands[i]);
+        are_runs &= is_one_run(views[i], target);
+    }
+    const size_t lines = by_row ? tile->rows : period;
+    const size_t count = are_runs ? 1 : lines;
+    const size_t length = (by_row ? period : tile->rows) + (lines - count) * (size_t)target.stride;
+    for (size_t groups = instruction->layer.groups;;) {
+        for (size_t line = 0; line < count; line++) {
+            float *results = target.data + (ptrdiff_t)line * target.stride;
+            for (size_t i = 0; i < length; i += LANES) {
+                v_store(results + i,
+                        function(view_at(views[0], line, i), view_at(views[1], line, i),
+                                 view_at(views[arity - 1], line, i)));
+            }
+        }
+        if (--groups == 0) {
+            return;
+        }
+        target.data += period * column_step(tile);
+        UNROLLED for (size_t i = 0; i < arity; i++) {
+            if (instruction->operands[i].width > period) {
+                views[i].data += period * (by_row ? 1 : (size_t)views[i].stride);
+            }
         }
     }
 }
 
-#define DEFINE_PASS(kind, name, ...)                                                               \
+#define DEFINE_PASS(kind, name, arity, ...)                                                        \
     static void pass_##name(const fpi_instruction *instruction, const fpi_tile *tile) {            \
-        combine(name##_of, instruction, tile);                                                     \
+        combine(name##_of, arity, instruction, tile);                                              \
     }
 FPI_ELEMENT_STEPS(DEFINE_PASS)
 

@@ -15,7 +15,7 @@ INLINE void copy_entry(const fpi_instruction *instruction, const fpi_tile *tile,
                        const double *doubles, size_t row, size_t group, size_t first, size_t count,
                        float *to) {
     const fpi_layer *table = &instruction->layer;
-    const size_t from = instruction->operands->offset[tile->layout] * tile->span +
+    const size_t from = fpi_tile_start(tile, instruction->operands) +
                         row * row_step(tile, instruction->operands) + group * column_step(tile);
     const double index = doubles != NULL ? doubles[from] : tile->scratch[from];
     const size_t at = is_whole_below(index, exact_range(doubles))
@@ -78,8 +78,8 @@ void fpi_require_whole(const fpi_instruction *instruction, const fpi_tile *tile,
     const fpi_place *target = &instruction->target;
     const double limit = fmin(exact_range(doubles), instruction->limit);
     for (size_t column = 0; column < target->width; column++) {
-        size_t from = operand->offset[tile->layout] * tile->span + column * column_step(tile);
-        size_t to = target->offset[tile->layout] * tile->span + column * column_step(tile);
+        size_t from = fpi_tile_start(tile, operand) + column * column_step(tile);
+        size_t to = fpi_tile_start(tile, target) + column * column_step(tile);
         for (size_t row = 0; row < tile->rows;
              row++, from += row_step(tile, operand), to += row_step(tile, target)) {
             const double x = doubles != NULL ? doubles[from] : tile->scratch[from];

@@ -16,8 +16,8 @@ INLINE double height_at(const fpi_mapping *mapping, size_t column, double x) {
 void fpi_map_by_keys(const fpi_instruction *instruction, const fpi_tile *tile, double *doubles) {
     const fpi_place *operand = instruction->operands;
     const fpi_place *target = &instruction->target;
-    const size_t source_start = operand->offset[tile->layout] * tile->span;
-    const size_t target_start = target->offset[tile->layout] * tile->span;
+    const size_t source_start = fpi_tile_start(tile, operand);
+    const size_t target_start = fpi_tile_start(tile, target);
     for (size_t column = 0; column < target->width; column++) {
         size_t from = source_start + column * column_step(tile);
         size_t to = target_start + column * column_step(tile);
