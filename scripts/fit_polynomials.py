@@ -47,6 +47,8 @@ def main() -> None:
     fit("EXP", r, np.expm1(r), np.exp(-r), range(1, 6))
     r = span(-0.5, 0.5)
     fit("ROUGH_EXP2", r, np.exp2(r) - 1, np.exp2(-r), range(1, 4))
+    r = span(1e-4, 0.3467)
+    fit("SIGMOID", r, r / np.tanh(r / 2) - 2, r / 2, [2, 4])
     r = span(1e-4, 0.1734)
     fit("TANH", r, np.tanh(r) - r, 1 / np.tanh(r), [3, 5])
     for name, end, powers in [("LOG", 0.1716, [3, 5, 7]), ("LOG1P", 1 / 3, [3, 5, 7, 9])]:

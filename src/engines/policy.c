@@ -26,10 +26,11 @@ static void choose_tile_rows(fpi_policy *policy, size_t panel) {
         const size_t unit =
             rows_that_fit(FPI_SMALL_TILE, width, 2 * panel, FPI_COLUMN_TILE_ROWS) > 0 ? 2 * panel
                                                                                       : panel;
+        /* Wider lines would crowd a panel of a deep layer's values into a few sets of the cache. */
+        const size_t most = width <= FPI_NARROW_SCRATCH ? FPI_WIDE_COLUMN_TILE_ROWS : panel;
         fused[FPI_BY_COLUMN] =
             fpi_max(rows_that_fit(FPI_SMALL_TILE, width, unit, FPI_COLUMN_TILE_ROWS),
-                    fpi_max(rows_that_fit(FPI_LARGE_TILE, width, FPI_COLUMN_TILE_LEAST_ROWS,
-                                          FPI_WIDE_COLUMN_TILE_ROWS),
+                    fpi_max(rows_that_fit(FPI_LARGE_TILE, width, FPI_COLUMN_TILE_LEAST_ROWS, most),
                             FPI_COLUMN_TILE_LEAST_ROWS));
         blas[FPI_BY_COLUMN] =
             fpi_max(rows_that_fit(FPI_BLAS_NARROW_TILE, width, panel, FPI_BLAS_COLUMN_TILE_ROWS),

@@ -2,7 +2,8 @@
  * on the fused engine.
  *
  * Each group names the mode of bench/micro/choices that measures it: that times the choice made
- * beside those passed over. They were set on Zen 5, with 48 KB and 1 MB caches. */
+ * beside those passed over. They were set on Zen 5, with AVX-512 and caches of 48 KB and 1 MB, and
+ * on Zen 3, with AVX2, 32 KB and 512 KB. */
 #ifndef FPI_ENGINES_TUNING_H
 #define FPI_ENGINES_TUNING_H
 
@@ -36,6 +37,7 @@ enum {
     FPI_ROW_TILE_LEAST_BLOCKS = 8, /* to repay reading the weights, if the cache can't hold more */
     FPI_COLUMN_TILE_ROWS = 512,
     FPI_WIDE_COLUMN_TILE_ROWS = 64,
+    FPI_NARROW_SCRATCH = 192, /* floats for each row, beyond which such a tile is one panel */
     FPI_COLUMN_TILE_LEAST_ROWS = 16,
     FPI_TABLE_TILE_ROWS = 128, /* from separate columns; the best for 40 and for 2,000 of them */
     FPI_BLAS_ROW_TILE_ROWS = 1024,

@@ -74,8 +74,8 @@ static void check_digest(uint64_t (*digest_on)(const backend *), uint64_t expect
     }
 }
 
-TEST(random_graphs) { check_digest(digest_graphs, 0x2c9194c9e7d17475U); }
-TEST(activations) { check_digest(digest_activations, 0x4cb47bd433669abcU); }
+TEST(random_graphs) { check_digest(digest_graphs, 0x20403525baec267eU); }
+TEST(activations) { check_digest(digest_activations, 0x8f6d778eb9338f9aU); }
 TEST(large_layers) { check_digest(digest_large_layers, 0x6c0f70663b13d468U); }
 
 RUN_TESTS(cmocka_unit_test(random_graphs), cmocka_unit_test(activations),

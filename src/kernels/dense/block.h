@@ -60,7 +60,7 @@ typedef struct {
     sum_start start;
     const float *bias;
     block_ending ending;
-    float floor; /* 0 applies ReLU, and -infinity nothing */
+    bool rectifies; /* the results go through ReLU */
     float *results;
     ptrdiff_t result_stride;
 
@@ -75,18 +75,6 @@ typedef vsum block_sums[TALL_BLOCK_LINES][MOST_VECTORS];
 #define EACH_SUM                                                                                   \
     UNROLLED for (ptrdiff_t i = 0; i < lines; i++) UNROLLED for (ptrdiff_t v = 0; v < vectors; v++)
 
-/* Hides the address from the compiler, which would otherwise compute those of all the sums ahead of
- * the loops, and spill them. */
-INLINE fpi_lines results_of(const block_run *p) {
-    fpi_lines results = {p->results, p->result_stride};
-    FPI_CONCEAL(results.data);
-    return results;
-}
-
-INLINE float *result_at(fpi_lines results, ptrdiff_t line, ptrdiff_t vector) {
-    return results.data + line * results.stride + vector * LANES;
-}
-
 INLINE void start_sums(block_run *p, block_sums sums, int lines, int vectors) {
     if (p->start == FROM_BIAS_BY_COLUMN) {
         EACH_SUM { sums[i][v] = (vsum)v_splat(p->bias[i]); }
@@ -94,8 +82,13 @@ INLINE void start_sums(block_run *p, block_sums sums, int lines, int vectors) {
     } else if (p->start == FROM_BIAS_BY_ROW) {
         EACH_SUM { sums[i][v] = (vsum)v_load(p->bias + v * LANES); }
     } else {
-        const fpi_lines results = results_of(p);
-        EACH_SUM { sums[i][v] = (vsum)v_load(result_at(results, i, v)); }
+        const float *line = p->results;
+        UNROLLED for (ptrdiff_t i = 0; i < lines; i++, line += p->result_stride) {
+            FPI_CONCEAL(line); /* or all addresses are computed ahead of the loops, and spilled */
+            UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
+                sums[i][v] = (vsum)v_load(line + v * LANES);
+            }
+        }
     }
 }
 
@@ -235,22 +228,29 @@ INLINE void multiply_block(block_run *p, int lines, int vectors, bool is_whole_l
     start_sums(p, sums, lines, vectors);
     accumulate_segments(p, sums, lines, vectors, is_whole_layer);
 
-    const vfloat floor = v_splat(p->floor);
-    const fpi_lines results = results_of(p);
+    const ptrdiff_t stride = p->result_stride;
     const float *scalars = p->scalars;
     const ptrdiff_t line_stride = p->scalar_line_stride;
     block_ending ending = p->ending;
     p->scalars += lines * line_stride;
-    p->results += lines * results.stride;
     skip_lines(&p->ending, lines);
+    vfloat finished[TALL_BLOCK_LINES][MOST_VECTORS];
     UNROLLED for (ptrdiff_t i = 0; i < lines; i++) {
-        vfloat line[MOST_VECTORS];
-        finish_line(&ending, scalars + i * line_stride, sums[i], vectors, line);
+        finish_line(&ending, scalars + i * line_stride, sums[i], vectors, finished[i]);
         skip_lines(&ending, 1);
-        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
-            v_store(result_at(results, i, v), v_max(floor, line[v]));
-        }
     }
+    if (p->rectifies) {
+        EACH_SUM { finished[i][v] = v_max(v_splat(0), finished[i][v]); }
+    }
+    float *line = p->results;
+    UNROLLED for (ptrdiff_t i = 0; i < lines; i++) {
+        FPI_CONCEAL(line);
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
+            v_store(line + v * LANES, finished[i][v]);
+        }
+        line += stride;
+    }
+    p->results = line;
 }
 
 INLINE void multiply_blocks(block_run *p, size_t blocks, int lines, int vectors) {

@@ -8,10 +8,8 @@
 
 #include "kernels/dense/block.h"
 
-#include <math.h>
-
-INLINE float floor_of(const fpi_instruction *dense) {
-    return dense->activation.kind == FPI_RELU ? 0 : -INFINITY;
+INLINE bool ends_in_relu(const fpi_instruction *dense) {
+    return dense->activation.kind == FPI_RELU;
 }
 
 INLINE void finish_activation(const fpi_instruction *dense, const fpi_tile *tile, float *results) {

@@ -3,6 +3,7 @@
 #include "simd/simd.h"
 
 #include <float.h>
+#include <math.h>
 
 enum { HAS_SEGMENTS = 1 };
 typedef vfloat vsum;
@@ -35,7 +36,7 @@ INLINE void run_single_block(const fpi_instruction *dense, const fpi_tile *tile,
     start_by_row(&p, layer->packed[FPI_FUSED].data, layer->depth, layer->bias,
                  fpi_dense_source(tile, dense), target, (size_t)vectors);
     p.segment = layer->segment;
-    p.floor = floor_of(dense);
+    p.rectifies = ends_in_relu(dense);
     multiply_block(&p, lines, vectors, true);
     finish_activation(dense, tile, target.data);
 }
@@ -80,10 +81,10 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
 }
 
 INLINE void multiply_by_row(const fpi_layer *layer, fpi_tile *tile, const fpi_product *product,
-                            float floor) {
+                            bool rectifies) {
     const float *panels = fpi_packed_matrix(layer, product);
     if (layer->packed[FPI_FUSED].may_skip_zeros &&
-        multiply_sparse(panels, layer->depth, product, floor)) {
+        multiply_sparse(panels, layer->depth, product, rectifies)) {
         return;
     }
     const size_t depth = layer->depth;
@@ -95,14 +96,14 @@ INLINE void multiply_by_row(const fpi_layer *layer, fpi_tile *tile, const fpi_pr
         whole.depth = fpi_min(depth_block, depth - done);
         whole.segment = fpi_min(layer->segment, whole.depth);
         whole.start = done == 0 ? FROM_BIAS_BY_ROW : FROM_RESULTS;
-        whole.floor = done + whole.depth == depth ? floor : -INFINITY;
+        whole.rectifies = rectifies && done + whole.depth == depth;
         multiply_by_panels(&whole, done, tile, product, plan_prefetch);
     }
 }
 
 /* The weights are the scalars here, so they are read as the model has them. */
 static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi_product *product,
-                               float floor) {
+                               bool rectifies) {
     const float *source = product->source.data;
     const size_t neurons = layer->neurons;
     const size_t span = product->count;
@@ -116,7 +117,7 @@ static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi
     p.depth_stride = p.narrow_depth_stride = span;
     p.segment = layer->segment;
     p.start = FROM_BIAS_BY_COLUMN;
-    p.floor = floor;
+    p.rectifies = rectifies;
     p.prefetch = tile->upcoming_bytes > 0 ? tile->upcoming : (const char *)source;
     if (tile->upcoming_bytes > 0) {
         p.prefetch_lines =
@@ -139,9 +140,9 @@ static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi
 
 static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_product *product) {
     if (tile->layout == FPI_BY_ROW) {
-        multiply_by_row(&dense->layer, tile, product, floor_of(dense));
+        multiply_by_row(&dense->layer, tile, product, ends_in_relu(dense));
     } else {
-        multiply_by_column(&dense->layer, tile, product, floor_of(dense));
+        multiply_by_column(&dense->layer, tile, product, ends_in_relu(dense));
     }
 }
 

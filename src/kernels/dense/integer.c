@@ -197,7 +197,7 @@ static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_pro
     for (size_t block = 0, done = 0; done < words; block++, done += whole.depth) {
         whole.depth = whole.segment = fpi_min(FPI_DEPTH_BLOCK / WORD_VALUES, words - done);
         whole.bias = packed + list_at(layer->depth, layer->neurons, block, STARTS);
-        whole.floor = done + whole.depth == words ? floor_of(dense) : -INFINITY;
+        whole.rectifies = ends_in_relu(dense) && done + whole.depth == words;
         whole.ending = (block_ending){
             .line_numbers = words - done + block * LINE_NUMBERS,
             .scales = packed + list_at(layer->depth, layer->neurons, block, SCALES),

@@ -8,8 +8,6 @@
 
 #include "kernels/dense/blocking.h"
 
-#include <math.h>
-
 enum {
     BAND_WIDTH = MOST_VECTORS * LANES,
     BAND_DEPTH = 64, /* the bits of a mask */
@@ -69,7 +67,7 @@ typedef struct {
     size_t done; /* the steps of depth before these */
     const float *bias;
     bool is_last;
-    float floor;
+    bool rectifies;
     const float *next_band; /* to fetch meanwhile, or NULL */
 } band_run;
 
@@ -121,7 +119,7 @@ INLINE bool add_terms(const band_run *shared, size_t vectors) {
         if (run.is_last) {
             UNROLLED for (size_t v = 0; v < vectors; v++) {
                 negative_zeros |= (vbits)((vbits)sums[v] == SIGN_BIT);
-                sums[v] = v_max(v_splat(run.floor), sums[v]);
+                sums[v] = run.rectifies ? v_max(v_splat(0), sums[v]) : sums[v];
             }
         }
         UNROLLED for (size_t v = 0; v < vectors; v++) { v_store(results + v * LANES, sums[v]); }
@@ -136,20 +134,20 @@ WIDE(DEFINE_ADDER, 1)
 static bool (*const ADDERS[MOST_VECTORS])(const band_run *) = {WIDE(LIST_ADDER, 1)};
 
 static bool multiply_some_lines(const float *panels, size_t depth, const fpi_product *product,
-                                size_t first_line, size_t lines, float floor) {
+                                size_t first_line, size_t lines, bool rectifies) {
     /* One line has no use for a cached band, and keeps its sums to the end. */
     const size_t most_depth = lines == 1 ? MOST_MASKS * BAND_DEPTH : BAND_DEPTH;
     uint64_t masks[MOST_MASKS];
-    band_run run = {
-        .source = {product->source.data + (ptrdiff_t)first_line * product->source.stride,
-                   product->source.stride},
-        .target.stride = product->target.stride,
-        .lines = lines,
-        .masks = masks,
-        .panel_stride = depth * PANEL_WIDTH,
-        .floor = floor};
+    band_run run;
+    run.source = (fpi_lines){product->source.data + (ptrdiff_t)first_line * product->source.stride,
+                             product->source.stride};
+    run.target.stride = product->target.stride;
+    run.lines = lines;
+    run.masks = masks;
+    run.panel_stride = depth * PANEL_WIDTH;
+    run.rectifies = rectifies;
     bool has_same_bits = true;
-    for (; run.done < depth; run.done += most_depth) {
+    for (run.done = 0; run.done < depth; run.done += most_depth) {
         const size_t end = fpi_min(run.done + most_depth, depth);
         run.mask_count = fpi_divide_up(end - run.done, BAND_DEPTH);
         run.is_last = end == depth;
@@ -178,7 +176,7 @@ static bool multiply_some_lines(const float *panels, size_t depth, const fpi_pro
 /* False if it declines, and then the results are to be computed in full. A few lines tell that of
  * dense data, so that it pays next to nothing. */
 FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, size_t depth,
-                                             const fpi_product *product, float floor) {
+                                             const fpi_product *product, bool rectifies) {
     const size_t count = product->count;
     const bool lines_run_on =
         count > 1 && (size_t)product->target.stride < fpi_round_up(product->end, LANES);
@@ -191,7 +189,7 @@ FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, size_t depth,
     bool has_same_bits = true;
     for (size_t line = 0; line < count && has_same_bits; line += MOST_MASKS) {
         has_same_bits = multiply_some_lines(panels, depth, product, line,
-                                            fpi_min(MOST_MASKS, count - line), floor);
+                                            fpi_min(MOST_MASKS, count - line), rectifies);
     }
     return has_same_bits;
 }

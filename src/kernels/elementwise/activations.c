@@ -8,7 +8,7 @@ INLINE vfloat v_elu(vfloat x, float alpha) {
 
 /* x sigmoid(gate). The bound keeps -infinity from dividing infinity by itself. */
 INLINE vfloat v_gated(vfloat x, vfloat gate) {
-    return v_at_least(x, -EXP_HIGHEST) / logistic_denominator(gate, false);
+    return v_at_least(x, -EXP_HIGHEST) / logistic_denominator(gate);
 }
 
 /* x Phi(x) = max(x, 0) - |x| Phi(-|x|), which has no cancellation. */

@@ -85,12 +85,23 @@ INLINE vfloat v_expm1_bounded(vfloat x) {
 }
 
 /* 1 + e^-x, the denominator of the logistic function. */
-INLINE vfloat logistic_denominator(vfloat x, bool is_precise) {
-    const exp_parts parts = split_exp(v_within(x, -EXP_HIGHEST, -EXP_LOWEST), -1, 0, is_precise);
+INLINE vfloat logistic_denominator(vfloat x) {
+    const exp_parts parts = split_exp(v_within(x, -EXP_HIGHEST, -EXP_LOWEST), -1, 0, false);
     return v_madd(parts.power, exp_fraction(parts), v_splat(1));
 }
 
-INLINE vfloat v_sigmoid(vfloat x) { return 1.0F / logistic_denominator(x, true); }
+/* With x = r - n ln 2 and k = r coth(r / 2), e^-x is 2^n (k - r) / (k + r). So the division that
+ * the sigmoid needs anyway does half the work of a polynomial. */
+INLINE vfloat v_sigmoid(vfloat x) {
+    static const float even_terms[] = {2, 0.16666618F, -0.00276601105F};
+    const float ln2_rest = -1.90465421e-9F;
+    const vfloat bounded = v_within(x, -EXP_HIGHEST, -EXP_LOWEST);
+    const binary_exponent exponent = nearest_exponent(bounded, -LOG2_E, 0);
+    const vfloat rough_r = v_fma(exponent.n, v_splat(LN2), bounded);
+    const vfloat r = v_madd(exponent.n, v_splat(ln2_rest), rough_r);
+    const vfloat k = POLYNOMIAL(rough_r * rough_r, even_terms);
+    return (k + r) / v_madd(exponent.power, k - r, k + r);
+}
 
 /* With x = n ln(2) / 2 + r, the addition formula joins tanh r to (2^n - 1) / (2^n + 1). */
 INLINE vfloat v_tanh(vfloat x) {
