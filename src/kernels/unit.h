@@ -133,10 +133,20 @@ INLINE vfloat view_at(operand_view view, size_t line, size_t position) {
 
 enum { QUAD = 4 };
 
+/* Transposes the 4 x 4 block in each quad of lanes. */
+INLINE void transpose_quads(vfloat v[QUAD]) {
+    UNROLLED for (int round = 0; round < 2; round++) {
+        const vfloat zipped[QUAD] = {v_zip_low(v[0], v[2]), v_zip_high(v[0], v[2]),
+                                     v_zip_low(v[1], v[3]), v_zip_high(v[1], v[3])};
+        UNROLLED for (int i = 0; i < QUAD; i++) { v[i] = zipped[i]; }
+    }
+}
+
 /* A ragged end is covered by overlapping the last move with the one before. */
 INLINE void copy_floats(float *restrict target, const float *restrict source, size_t count) {
     if (count >= LANES) {
         for (size_t i = 0; i + LANES < count; i += LANES) {
+            FPI_CONCEAL(source); /* or this becomes a call of memmove */
             v_store(target + i, v_load(source + i));
         }
         v_store(target + count - LANES, v_load(source + count - LANES));

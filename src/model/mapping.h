@@ -56,10 +56,7 @@ static inline const double *fpi_last_at_most(const double *keys, size_t count, d
 
 /* False if `x` is refused. */
 static inline bool fpi_mapping_encode(const fpi_mapping *mapping, double x, double *result) {
-    const double offset = mapping->is_consecutive ? x - mapping->keys[0] : -1;
-    const double *key = offset >= 0 && offset < (double)(int64_t)mapping->count
-                            ? mapping->keys + (int64_t)offset
-                            : fpi_last_at_most(mapping->keys, mapping->count, x);
+    const double *key = fpi_last_at_most(mapping->keys, mapping->count, x);
     if (mapping->count > 0 && *key == x) {
         *result = key[mapping->count];
         return true;

@@ -1,19 +1,21 @@
-/* A hash table with linear probing, at most a quarter full so that probes seldom mispredict. */
+/* A hash table with linear probing, mostly empty so that probes seldom mispredict. */
 #include "model/vocabulary.h"
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "platform/compiler.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Codes must be exact in float32. */
 #define MAX_TEXTS ((size_t)1 << 24)
 
+/* Its top bits depend on all of both. */
 static uint64_t mixed(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U; /* 2^64 over the golden ratio */
-    return hash ^ hash >> 32;
+    return (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15U; /* 2^64 over the golden ratio */
 }
 
 enum { HALF = sizeof(uint32_t), WORD = sizeof(uint64_t), LONGEST_IN_ENDS = 2 * WORD };
@@ -25,7 +27,7 @@ static uint64_t half_at(const char *text) {
 }
 
 /* A slot without a code. The halves may overlap, so that the usual lengths take the same path. */
-static inline fpi_vocabulary_slot key_of(const char *text, size_t length) {
+FPI_ALWAYS_INLINE fpi_vocabulary_slot key_of(const char *text, size_t length) {
     fpi_vocabulary_slot key = {.length = (uint32_t)length};
     if (length >= HALF) {
         const size_t inward = (size_t)(length >= WORD) * HALF;
@@ -40,8 +42,8 @@ static inline fpi_vocabulary_slot key_of(const char *text, size_t length) {
 }
 
 /* The text's slot, or the free one where it belongs. */
-static inline fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char *text,
-                                           size_t length) {
+FPI_ALWAYS_INLINE fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, const char *text,
+                                               size_t length) {
     const fpi_vocabulary_slot key = key_of(text, length);
     uint64_t hash = mixed(mixed(length, key.ends[0]), key.ends[1]);
     for (size_t i = WORD; i + WORD < length; i += WORD) {
@@ -49,7 +51,7 @@ static inline fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, con
         memcpy(&word, text + i, WORD);
         hash = mixed(hash, word);
     }
-    for (size_t at = (size_t)mixed(hash, 0);; at++) {
+    for (size_t at = (size_t)(hash >> (64 - fpi_lowest_bit(vocabulary->slot_count)));; at++) {
         fpi_vocabulary_slot *slot = &vocabulary->slots[at & (vocabulary->slot_count - 1)];
         if (slot->code_after == 0 ||
             (slot->ends[0] == key.ends[0] && slot->ends[1] == key.ends[1] &&
@@ -61,10 +63,22 @@ static inline fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary, con
     }
 }
 
+void fpi_vocabulary_find_all(const fpi_vocabulary *vocabulary, const fpi_text_span *texts,
+                             size_t count, double *codes) {
+    const fpi_vocabulary own = *vocabulary;
+    for (size_t i = 0; i < count; i++) {
+        const fpi_text_span text = texts[i];
+        codes[i] = text.start == NULL ? NAN
+                   : own.slots != NULL && text.length <= FPI_MAX_TEXT_BYTES
+                       ? (double)((int32_t)slot_of(&own, text.start, text.length)->code_after - 1)
+                       : FPI_UNKNOWN_TEXT;
+    }
+}
+
 double fpi_vocabulary_find(const fpi_vocabulary *vocabulary, const char *text, size_t length) {
-    return vocabulary->slots != NULL && length <= FPI_MAX_TEXT_BYTES
-               ? (double)slot_of(vocabulary, text, length)->code_after - 1
-               : FPI_UNKNOWN_TEXT;
+    double code = 0;
+    fpi_vocabulary_find_all(vocabulary, &(fpi_text_span){text, length}, 1, &code);
+    return code;
 }
 
 static fp_status grow(fpi_vocabulary *vocabulary) {
@@ -93,7 +107,9 @@ fp_status fpi_vocabulary_add(fpi_vocabulary *vocabulary, const char *text, size_
                         "the text is past the limit of %zu categories of %d bytes each", MAX_TEXTS,
                         FPI_MAX_TEXT_BYTES);
     }
-    if (4 * vocabulary->texts.count >= vocabulary->slot_count) {
+    enum { FEW_SLOTS = 8192 };
+    const size_t slots_per_text = vocabulary->slot_count < FEW_SLOTS ? 32 : 4;
+    if (slots_per_text * vocabulary->texts.count >= vocabulary->slot_count) {
         FPI_TRY(grow(vocabulary));
     }
     fpi_vocabulary_slot *slot = slot_of(vocabulary, text, length);

@@ -21,7 +21,16 @@ typedef struct {
 /* The code of `length` bytes, which need not end in NUL, or FPI_UNKNOWN_TEXT. */
 double fpi_vocabulary_find(const fpi_vocabulary *vocabulary, const char *text, size_t length);
 
-/* The same, after adding the text if it is new. */
+typedef struct {
+    const char *start; /* NULL if it is missing */
+    size_t length;
+} fpi_text_span;
+
+/* The code of each, which is NaN for the missing. */
+void fpi_vocabulary_find_all(const fpi_vocabulary *vocabulary, const fpi_text_span *texts,
+                             size_t count, double *codes);
+
+/* The text's code, after adding it if it is new. */
 fp_status fpi_vocabulary_add(fpi_vocabulary *vocabulary, const char *text, size_t length,
                              double *code);
 

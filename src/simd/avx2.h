@@ -37,9 +37,7 @@ INLINE vfloat v_exchange(vfloat a, int distance) {
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return _mm256_unpacklo_ps(a, b); }
 INLINE vfloat v_zip_high(vfloat a, vfloat b) { return _mm256_unpackhi_ps(a, b); }
 
-INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
-    return _mm256_loadu2_m128(p + stride, p);
-}
+INLINE vfloat v_load_quads(const float *const *p) { return _mm256_loadu2_m128(p[1], p[0]); }
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     _mm256_storeu2_m128(p + stride, p, a);
 }

@@ -37,11 +37,11 @@ INLINE vfloat v_exchange(vfloat a, int distance) {
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return _mm512_unpacklo_ps(a, b); }
 INLINE vfloat v_zip_high(vfloat a, vfloat b) { return _mm512_unpackhi_ps(a, b); }
 
-INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
-    vfloat a = _mm512_castps128_ps512(_mm_loadu_ps(p));
-    a = _mm512_insertf32x4(a, _mm_loadu_ps(p + stride), 1);
-    a = _mm512_insertf32x4(a, _mm_loadu_ps(p + 2 * stride), 2);
-    return _mm512_insertf32x4(a, _mm_loadu_ps(p + 3 * stride), 3);
+INLINE vfloat v_load_quads(const float *const *p) {
+    vfloat a = _mm512_castps128_ps512(_mm_loadu_ps(p[0]));
+    a = _mm512_insertf32x4(a, _mm_loadu_ps(p[1]), 1);
+    a = _mm512_insertf32x4(a, _mm_loadu_ps(p[2]), 2);
+    return _mm512_insertf32x4(a, _mm_loadu_ps(p[3]), 3);
 }
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     _mm_storeu_ps(p, _mm512_castps512_ps128(a));

@@ -39,10 +39,7 @@ INLINE vfloat v_exchange(vfloat a, int distance) {
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return vzip1q_f32(a, b); }
 INLINE vfloat v_zip_high(vfloat a, vfloat b) { return vzip2q_f32(a, b); }
 
-INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
-    (void)stride;
-    return vld1q_f32(p);
-}
+INLINE vfloat v_load_quads(const float *const *p) { return vld1q_f32(*p); }
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     (void)stride;
     vst1q_f32(p, a);

@@ -45,9 +45,8 @@ INLINE vfloat v_exchange(vfloat a, int distance) {
 INLINE vfloat v_zip_low(vfloat a, vfloat b) { return (vfloat){a[0], b[0], a[1], b[1]}; }
 INLINE vfloat v_zip_high(vfloat a, vfloat b) { return (vfloat){a[2], b[2], a[3], b[3]}; }
 
-INLINE vfloat v_load_quads(const float *p, ptrdiff_t stride) {
-    (void)stride;
-    return (vfloat){p[0], p[1], p[2], p[3]};
+INLINE vfloat v_load_quads(const float *const *p) {
+    return (vfloat){p[0][0], p[0][1], p[0][2], p[0][3]};
 }
 INLINE void v_store_quads(float *p, ptrdiff_t stride, vfloat a) {
     (void)stride;

@@ -15,8 +15,8 @@
  *   v_mask_bits(mask)                   bit i is lane i
  *   v_exchange(a, distance)             lane i gets lane i ^ distance, a constant power of two
  *   v_zip_low(a, b), v_zip_high(a, b)   in each quad of lanes: a0 b0 a1 b1, and a2 b2 a3 b3
- *   v_load_quads(p, stride)             quad q is the four floats at p + q * stride
- *   v_store_quads(p, stride, a)         the reverse
+ *   v_load_quads(p)                     quad q is the four floats at p[q]
+ *   v_store_quads(p, stride, a)         stores quad q at p + q * stride
  *
  * For integer kernels, a lane of a vint is also a *word* of WORD_VALUES narrow integers: two signed
  * ones of 16 bits or, with FPI_WORDS_OF_BYTES, four of 8 bits.

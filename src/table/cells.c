@@ -48,36 +48,51 @@ static void read_padded_text(const fpi_block *block, const char *at, fpi_cell *c
     set_text(cell, unit == 1 ? at : cell->buffer, unit == 1 ? bytes : length);
 }
 
-static void read_offset_text(const fpi_block *block, const char *at, fpi_cell *cell) {
-    const double start = fpi_number_at(block->type, at);
-    const double end = fpi_number_at(block->type, at + block->row_stride);
-    if (start >= 0 && start <= end && end <= (double)block->length) {
-        set_text(cell, (const char *)block->contents + (int64_t)start,
-                 (size_t)(int64_t)(end - start));
+static int64_t offset_at(const char *at, bool is_large) {
+    int64_t large = 0;
+    int32_t small = 0;
+    if (is_large) {
+        memcpy(&large, at, sizeof large);
     } else {
-        cell->kind = FPI_CELL_BROKEN;
+        memcpy(&small, at, sizeof small);
     }
+    return large + small;
+}
+
+/* These two give false for a broken cell. */
+FPI_ALWAYS_INLINE bool read_offset_text(const fpi_block *block, const char *at,
+                                        fpi_text_span *text) {
+    const bool is_large = block->type == FWDPROP_INT64;
+    const int64_t start = offset_at(at, is_large);
+    const int64_t end = offset_at(at + block->row_stride, is_large);
+    if (start < 0 || start > end || (uint64_t)end > block->length) {
+        return false;
+    }
+    *text = (fpi_text_span){(const char *)block->contents + start,
+                            (size_t)(end - start)};
+    return true;
 }
 
 /* Short text lies in its view. The list of buffers is followed by one of their sizes. */
-static void read_view_text(const fpi_block *block, const char *at, fpi_cell *cell) {
+FPI_ALWAYS_INLINE bool read_view_text(const fpi_block *block, const char *at, fpi_text_span *text) {
     enum { LONGEST_INLINE = 12 };
     struct {
         int32_t length, prefix, buffer, offset;
     } view;
     memcpy(&view, at, sizeof view);
     const char *const *buffers = block->contents;
-    if (view.length >= 0 && view.length <= LONGEST_INLINE) {
-        set_text(cell, at + sizeof view.length, (size_t)view.length);
-    } else if (view.length > 0 && view.buffer >= 0 && (size_t)view.buffer < block->length &&
-               view.offset >= 0 && buffers[view.buffer] != NULL &&
-               (double)view.offset + view.length <=
-                   fpi_number_at(FWDPROP_INT64,
-                                 buffers[block->length] + (size_t)view.buffer * sizeof(int64_t))) {
-        set_text(cell, buffers[view.buffer] + view.offset, (size_t)view.length);
-    } else {
-        cell->kind = FPI_CELL_BROKEN;
+    *text = (fpi_text_span){at + sizeof view.length, (size_t)view.length};
+    if (view.length <= LONGEST_INLINE) {
+        return view.length >= 0;
     }
+    if (view.buffer < 0 || (size_t)view.buffer >= block->length || view.offset < 0 ||
+        buffers[view.buffer] == NULL ||
+        (int64_t)view.offset + view.length >
+            offset_at(buffers[block->length] + (size_t)view.buffer * sizeof(int64_t), true)) {
+        return false;
+    }
+    text->start = buffers[view.buffer] + view.offset;
+    return true;
 }
 
 static void read_typed(const fpi_block *block, const char *at, fpi_cell *cell) {
@@ -92,15 +107,26 @@ static void read_typed(const fpi_block *block, const char *at, fpi_cell *cell) {
     }
 }
 
-static bool is_missing(const fpi_block *block, size_t row, size_t column) {
+FPI_ALWAYS_INLINE bool is_missing(const fpi_block *block, size_t row, size_t column) {
     return (block->validity != NULL && !fpi_bit_at(block->validity, block->first_bit + row)) ||
            (block->mask != NULL && block->mask[(ptrdiff_t)row * block->mask_row_stride +
                                                (ptrdiff_t)column * block->mask_column_stride] != 0);
 }
 
-static const char *address_of(const fpi_block *block, size_t row, size_t column) {
-    return block->data + (ptrdiff_t)row * block->row_stride +
-           (ptrdiff_t)column * block->column_stride;
+bool fpi_cells_read_text(const fpi_block *block, size_t row, size_t count, fpi_text_span *texts) {
+    const fpi_block own = *block;
+    bool is_whole = own.form == FPI_FORM_OFFSET_TEXT || own.form == FPI_FORM_VIEW_TEXT;
+    for (size_t i = 0; i < count && is_whole; i++) {
+        const char *at = fpi_block_cell(&own, row + i, 0);
+        if (is_missing(&own, row + i, 0)) {
+            texts[i] = (fpi_text_span){0};
+        } else if (own.form == FPI_FORM_OFFSET_TEXT) {
+            is_whole = read_offset_text(&own, at, &texts[i]);
+        } else {
+            is_whole = read_view_text(&own, at, &texts[i]);
+        }
+    }
+    return is_whole;
 }
 
 void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, size_t column,
@@ -111,8 +137,9 @@ void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, si
          block = fpi_table_inner(table, block)) {
         const fpi_block *inner = fpi_table_inner(table, block);
         const bool is_list = block->form == FPI_FORM_LISTS;
-        double at = block->data != NULL ? fpi_number_at(block->type, address_of(block, row, column))
-                                        : (double)((block->first_bit + row) * block->length);
+        double at = block->data != NULL
+                        ? fpi_number_at(block->type, fpi_block_cell(block, row, column))
+                        : (double)((block->first_bit + row) * block->length);
         if (is_list) {
             const size_t element = column / inner->width;
             at += (double)element;
@@ -127,7 +154,7 @@ void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, si
     if (is_missing(block, row, column)) {
         return;
     }
-    const char *at = address_of(block, row, column);
+    const char *at = fpi_block_cell(block, row, column);
     switch (block->form) {
     case FPI_FORM_TYPED:
         read_typed(block, at, cell);
@@ -142,11 +169,14 @@ void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, si
         read_padded_text(block, at, cell);
         break;
     case FPI_FORM_OFFSET_TEXT:
-        read_offset_text(block, at, cell);
+    case FPI_FORM_VIEW_TEXT: {
+        fpi_text_span text;
+        cell->kind = FPI_CELL_BROKEN;
+        if (fpi_cells_read_text(block, row, 1, &text)) {
+            set_text(cell, text.start, text.length);
+        }
         break;
-    case FPI_FORM_VIEW_TEXT:
-        read_view_text(block, at, cell);
-        break;
+    }
     case FPI_FORM_LISTS: /* these have inner blocks */
     case FPI_FORM_SPARSE:
         break;

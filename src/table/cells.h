@@ -17,6 +17,9 @@ typedef struct {
 void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, size_t column,
                    fpi_cell *cell);
 
+/* Many rows of a column of Arrow's text. False if it is of another form, or a cell is broken. */
+bool fpi_cells_read_text(const fpi_block *block, size_t row, size_t count, fpi_text_span *texts);
+
 static inline bool fpi_bit_at(const uint8_t *bits, size_t index) {
     return (bits[index / 8] >> index % 8 & 1) != 0;
 }

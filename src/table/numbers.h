@@ -11,18 +11,36 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* Rounded as a cast rounds, but in operations that every vector unit has. Each half is put into the
+ * fraction of a power of two. */
+FPI_ALWAYS_INLINE double fpi_double_from_int64(uint64_t bits, bool is_signed) {
+    const uint64_t halves[] = {(bits & UINT32_MAX) | 0x4330000000000000U,
+                               (bits >> 32) ^
+                                   (is_signed ? 0x4530000080000000U : 0x4530000000000000U)};
+    double low = 0;
+    double high = 0;
+    memcpy(&low, &halves[0], sizeof low);
+    memcpy(&high, &halves[1], sizeof high);
+    return high - (0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)) + low;
+}
+
 #define FPI_CONVERT(stored, value)                                                                 \
     for (size_t i = 0; i < count; i++) {                                                           \
         stored x;                                                                                  \
         memcpy(&x, source + (ptrdiff_t)i * (is_packed ? (ptrdiff_t)sizeof x : stride), sizeof x);  \
-        target[i] = (double)(value);                                                               \
+        if (to_floats) {                                                                           \
+            ((float *)target)[i] = (float)(value);                                                 \
+        } else {                                                                                   \
+            ((double *)target)[i] = (double)(value);                                               \
+        }                                                                                          \
     }                                                                                              \
     break
 
-/* `count` numbers that are `stride` bytes apart or, if the constant `is_packed` says so, adjacent.
- */
+/* `count` numbers that are `stride` bytes apart, or adjacent, become doubles or floats. Both flags
+ * are constants. */
 FPI_ALWAYS_INLINE void fpi_convert(fp_type type, const char *restrict source, bool is_packed,
-                                   ptrdiff_t stride, size_t count, double *restrict target) {
+                                   ptrdiff_t stride, size_t count, bool to_floats,
+                                   void *restrict target) {
     switch (type) {
     case FWDPROP_FLOAT32:
         FPI_CONVERT(float, x);
@@ -39,7 +57,7 @@ FPI_ALWAYS_INLINE void fpi_convert(fp_type type, const char *restrict source, bo
     case FWDPROP_INT32:
         FPI_CONVERT(int32_t, x);
     case FWDPROP_INT64:
-        FPI_CONVERT(int64_t, x);
+        FPI_CONVERT(uint64_t, is_packed ? fpi_double_from_int64(x, true) : (double)(int64_t)x);
     case FWDPROP_UINT8:
         FPI_CONVERT(uint8_t, x);
     case FWDPROP_UINT16:
@@ -47,7 +65,7 @@ FPI_ALWAYS_INLINE void fpi_convert(fp_type type, const char *restrict source, bo
     case FWDPROP_UINT32:
         FPI_CONVERT(uint32_t, x);
     case FWDPROP_UINT64:
-        FPI_CONVERT(uint64_t, x);
+        FPI_CONVERT(uint64_t, fpi_double_from_int64(x, false));
     case FWDPROP_STRING:
         break;
     }
@@ -56,7 +74,7 @@ FPI_ALWAYS_INLINE void fpi_convert(fp_type type, const char *restrict source, bo
 /* Offsets and indices are read so too: whatever is in range is exact in a double. */
 FPI_ALWAYS_INLINE double fpi_number_at(fp_type type, const char *source) {
     double number = 0;
-    fpi_convert(type, source, true, 0, 1, &number);
+    fpi_convert(type, source, false, 0, 1, false, &number);
     return number;
 }
 

@@ -81,6 +81,11 @@ static inline bool fpi_is_integer_type(fp_type type) {
     return type >= FWDPROP_INT8 && type <= FWDPROP_UINT64;
 }
 
+static inline const char *fpi_block_cell(const fpi_block *block, size_t row, size_t column) {
+    return block->data + (ptrdiff_t)row * block->row_stride +
+           (ptrdiff_t)column * block->column_stride;
+}
+
 /* Whether fpi_convert reads its cells. */
 static inline bool fpi_block_is_plain(const fpi_block *block) {
     return block->form == FPI_FORM_TYPED && block->type != FWDPROP_STRING && block->inner == 0;

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS_AHEAD = 16 }; /* objects lie anywhere in memory */
+/* Objects lie anywhere in memory, so they are fetched ahead, with where a str has its text. */
+enum { ROWS_AHEAD = 32, TEXT_START = 48 };
 
 /* As _cells.py numbers them. */
 typedef enum { FAILED = -1, NUMBER, MISSING, VECTOR, TEXT } cell_kind;
@@ -75,7 +76,21 @@ typedef struct {
     Py_ssize_t room;
 } column_copy;
 
-static bool append_text(column_copy *copy, npy_intp row, const char *text, Py_ssize_t size) {
+/* Four moves that may overlap cover the usual lengths, without a call or a branch between them. */
+static inline void copy_text(char *target, const char *text, size_t size) {
+    enum { MOVE = 4 };
+    if (size >= MOVE && size <= 4 * MOVE) {
+        const size_t inward = (size_t)(size >= 2 * MOVE) * MOVE;
+        memcpy(target, text, MOVE);
+        memcpy(target + inward, text + inward, MOVE);
+        memcpy(target + size - MOVE - inward, text + size - MOVE - inward, MOVE);
+        memcpy(target + size - MOVE, text + size - MOVE, MOVE);
+    } else if (size > 0) {
+        memcpy(target, text, size);
+    }
+}
+
+static inline bool append_text(column_copy *copy, npy_intp row, const char *text, Py_ssize_t size) {
     const int64_t end = copy->text->ends[row + 1] = copy->text->ends[row] + size;
     if (end > copy->room) {
         copy->room = 2 * end;
@@ -84,20 +99,22 @@ static bool append_text(column_copy *copy, npy_intp row, const char *text, Py_ss
         }
         copy->bytes = PyByteArray_AsString(copy->bytearray);
     }
-    if (size > 0) {
-        memcpy(copy->bytes + end - size, text, (size_t)size);
-    }
+    copy_text(copy->bytes + end - size, text, (size_t)size);
     return true;
+}
+
+static inline bool read_text(const piece *self, npy_intp row, PyObject *object, column_copy *copy) {
+    Py_ssize_t size = 0;
+    const char *text = PyUnicode_AsUTF8AndSize(object, &size);
+    copy->is_missing[row] = false;
+    return text != NULL ? append_text(copy, row, text, size)
+                        : refuse(self, row, object, "text without surrogates");
 }
 
 static bool read_cell(const piece *self, npy_intp row, PyObject *object, cell_kind kind,
                       column_copy *copy) {
     if (kind == TEXT && copy->text != NULL) {
-        Py_ssize_t size = 0;
-        const char *text = PyUnicode_AsUTF8AndSize(object, &size);
-        copy->is_missing[row] = false;
-        return text != NULL ? append_text(copy, row, text, size)
-                            : refuse(self, row, object, "text without surrogates");
+        return read_text(self, row, object, copy);
     }
     const double number = kind == NUMBER ? PyFloat_AsDouble(object) : NAN;
     if (number == -1 && PyErr_Occurred()) {
@@ -169,8 +186,19 @@ static bool add_column(piece *self, cells column, double *numbers, known_types *
         return false;
     }
     for (npy_intp row = 0; row < self->rows; row++) {
-        __builtin_prefetch(object_at(column, Py_MIN(row + ROWS_AHEAD, self->rows - 1)));
-        PyObject *object = Py_NewRef(object_at(column, row));
+        const char *ahead = (char *)object_at(column, Py_MIN(row + ROWS_AHEAD, self->rows - 1));
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + TEXT_START);
+        PyObject *object = object_at(column, row);
+        /* Reading a str runs no Python code, so it needs no reference, which would dirty its
+         * memory. */
+        if (copy.text != NULL && PyUnicode_CheckExact(object)) {
+            if (!read_text(self, row, object, &copy)) {
+                return false;
+            }
+            continue;
+        }
+        Py_INCREF(object);
         const cell_kind kind = kind_of(object, known);
         const bool is_read = kind != FAILED && (kind == VECTOR || wanted == FWDPROP_COLUMN_UNUSED ||
                                                 read_cell(self, row, object, kind, &copy));

@@ -2,15 +2,6 @@
  * outside the caller's matrix. */
 #include "kernels/unit.h"
 
-/* Transposes the 4 x 4 block in each quad of lanes. */
-INLINE void transpose_quads(vfloat v[QUAD]) {
-    UNROLLED for (int round = 0; round < 2; round++) {
-        const vfloat zipped[QUAD] = {v_zip_low(v[0], v[2]), v_zip_high(v[0], v[2]),
-                                     v_zip_low(v[1], v[3]), v_zip_high(v[1], v[3])};
-        UNROLLED for (int i = 0; i < QUAD; i++) { v[i] = zipped[i]; }
-    }
-}
-
 /* The same numbers in the caller's matrix and in scratch memory. */
 typedef struct {
     float *outer;
@@ -27,8 +18,11 @@ INLINE void move_block(transfer t, size_t line, size_t element, bool is_load) {
     float *inner = t.inner.data + (ptrdiff_t)line * t.inner.stride + element;
     vfloat v[QUAD];
     UNROLLED for (ptrdiff_t i = 0; i < QUAD; i++) {
-        v[i] = is_load ? v_load_quads(outer + i * t.element_stride, QUAD * t.element_stride)
-                       : v_load(inner + i * t.inner.stride);
+        const float *quads[LANES / QUAD];
+        UNROLLED for (ptrdiff_t q = 0; q < LANES / QUAD; q++) {
+            quads[q] = outer + (q * QUAD + i) * t.element_stride;
+        }
+        v[i] = is_load ? v_load_quads(quads) : v_load(inner + i * t.inner.stride);
     }
     transpose_quads(v);
     UNROLLED for (ptrdiff_t i = 0; i < QUAD; i++) {

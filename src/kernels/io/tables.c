@@ -1,4 +1,5 @@
-/* From a table to scratch memory. Every cell passes through float64, a run at a time. */
+/* From a table to scratch memory. Cells pass through float64 a run at a time, unless they are bare
+ * numbers for float32. */
 #include "kernels/io/tables.h"
 
 #include "kernels/unit.h"
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     const fpi_tile *tile;
     const fpi_table_tile *from;
+    const fpi_place *place;
     destination to;
     size_t first_column; /* of the block at hand */
 } loader;
@@ -41,10 +43,14 @@ typedef struct {
 void fpi_convert_numbers(fp_type type, const char *source, ptrdiff_t stride, size_t count,
                          double *target) {
     if (stride == (ptrdiff_t)fpi_type_size(type)) {
-        fpi_convert(type, source, true, 0, count, target);
+        fpi_convert(type, source, true, 0, count, false, target);
     } else {
-        fpi_convert(type, source, false, stride, count, target);
+        fpi_convert(type, source, false, stride, count, false, target);
     }
+}
+
+static void convert_to_floats(fp_type type, const char *source, size_t count, float *target) {
+    fpi_convert(type, source, true, 0, count, true, target);
 }
 
 /* Without a branch, as missing values come at random. */
@@ -68,13 +74,17 @@ static void blank_invalid(double *numbers, const uint8_t *validity, size_t first
     blank(numbers, mask + first % 8, 1, count);
 }
 
+static const char *first_cell(const loader *self, run cells) {
+    return fpi_block_cell(cells.block, self->from->first_row + cells.row, cells.column);
+}
+
 static void read_numbers(const loader *self, run cells, double *numbers) {
     const fpi_block *block = cells.block;
     const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells.row);
     const ptrdiff_t column = (ptrdiff_t)cells.column;
-    fpi_convert_numbers(
-        block->type, block->data + row * block->row_stride + column * block->column_stride,
-        cells.goes_down ? block->row_stride : block->column_stride, cells.count, numbers);
+    fpi_convert_numbers(block->type, first_cell(self, cells),
+                        cells.goes_down ? block->row_stride : block->column_stride, cells.count,
+                        numbers);
     if (block->mask != NULL) {
         const uint8_t *mask =
             block->mask + row * block->mask_row_stride + column * block->mask_column_stride;
@@ -117,16 +127,28 @@ static void read_cells(const loader *self, run cells, double *numbers) {
     }
 }
 
-/* Looks each entry of a short dictionary up once. False if the cells must be read one by one. */
+/* The next two give false if the cells must be read one by one. */
+static bool read_text(const loader *self, const fpi_block *block, size_t row, size_t count,
+                      double *codes) {
+    fpi_text_span texts[RUN];
+    if (!fpi_cells_read_text(block, row, count, texts)) {
+        return false;
+    }
+    fpi_vocabulary_find_all(&self->from->model->vocabulary, texts, count, codes);
+    return true;
+}
+
+/* Looks each entry of a short dictionary up once. */
 static bool read_coded_text(const loader *self, run cells, double *numbers) {
     const fpi_table_tile *from = self->from;
     const fpi_block *entries = fpi_table_inner(from->table, cells.block);
-    if (!cells.goes_down || entries->rows > cells.count) {
+    if (entries->rows > cells.count) {
         return false;
     }
     double codes[RUN];
     fpi_cell cell;
-    for (size_t i = 0; i < entries->rows; i++) {
+    for (size_t i = read_text(self, entries, 0, entries->rows, codes) ? entries->rows : 0;
+         i < entries->rows; i++) {
         fpi_cell_read(from->table, entries, i, 0, &cell);
         if (cell.kind != FPI_CELL_TEXT) {
             return false;
@@ -143,9 +165,15 @@ static bool read_coded_text(const loader *self, run cells, double *numbers) {
     return true;
 }
 
-static bool is_coded_text(const loader *self, run cells) {
-    return cells.block->form == FPI_FORM_TYPED && cells.block->inner != 0 &&
-           fpi_model_is_text(self->from->model, self->first_column + cells.column);
+static bool read_text_column(const loader *self, run cells, double *numbers) {
+    const fpi_block *block = cells.block;
+    if (!cells.goes_down ||
+        !fpi_model_is_text(self->from->model, self->first_column + cells.column)) {
+        return false;
+    }
+    return block->form == FPI_FORM_TYPED && block->inner != 0
+               ? read_coded_text(self, cells, numbers)
+               : read_text(self, block, self->from->first_row + cells.row, cells.count, numbers);
 }
 
 INLINE void scatter(const destination *to, size_t at, size_t step, const double *restrict numbers,
@@ -163,11 +191,18 @@ static void load_run(const loader *self, run cells, bool is_plain) {
     const size_t at =
         cells.row * to.row_step + (self->first_column + cells.column) * to.column_step;
     const size_t step = cells.goes_down ? to.row_step : to.column_step;
+    const fpi_block *block = cells.block;
+    if (is_plain && to.floats != NULL && step == 1 && fpi_block_is_bare(block) &&
+        (cells.goes_down ? block->row_stride : block->column_stride) ==
+            (ptrdiff_t)fpi_type_size(block->type)) {
+        convert_to_floats(block->type, first_cell(self, cells), cells.count, to.floats + at);
+        return;
+    }
     double buffer[RUN];
     double *numbers = to.doubles != NULL && step == 1 ? to.doubles + at : buffer;
     if (is_plain) {
         read_numbers(self, cells, numbers);
-    } else if (!is_coded_text(self, cells) || !read_coded_text(self, cells, numbers)) {
+    } else if (!read_text_column(self, cells, numbers)) {
         read_cells(self, cells, numbers);
     }
     if (step != 1) {
@@ -189,8 +224,8 @@ INLINE void prefetch_run(const char *start, ptrdiff_t stride, size_t count) {
 INLINE void prefetch_column(const loader *self, const fpi_block *block, ptrdiff_t column) {
     const ptrdiff_t row = (ptrdiff_t)self->from->first_row;
     if (block->data != NULL && !fpi_block_lies_by_row(block)) {
-        prefetch_run(block->data + row * block->row_stride + column * block->column_stride,
-                     block->row_stride, self->tile->rows);
+        prefetch_run(fpi_block_cell(block, (size_t)row, (size_t)column), block->row_stride,
+                     self->tile->rows);
     }
     if (block->mask != NULL) {
         prefetch_run((const char *)block->mask + row * block->mask_row_stride +
@@ -202,11 +237,45 @@ INLINE void prefetch_column(const loader *self, const fpi_block *block, ptrdiff_
     }
 }
 
+/* Rows of numbers that follow each other are converted in one sweep, and then loaded as float32
+ * input is. That spares a strided read, or a short run, for each line of the tile. */
+static bool load_packed_rows(const loader *self, const fpi_block *block) {
+    enum { FLOATS = 4096, ROW_UNIT = 2 * LANES };
+    const fpi_tile *tile = self->tile;
+    if (self->to.floats == NULL || tile->rows < ROW_UNIT || block->width < 2 ||
+        block->width > FLOATS / ROW_UNIT || !fpi_block_is_packed(block)) {
+        return false;
+    }
+    fpi_place columns = *self->place;
+    columns.first = self->first_column;
+    columns.width = block->width;
+    const size_t step = FLOATS / block->width / ROW_UNIT * ROW_UNIT;
+    float floats[FLOATS];
+    fpi_tile part = *tile;
+    for (size_t row = 0; row < tile->rows; row += step) {
+        const char *source = first_cell(self, (run){.block = block, .row = row});
+        const bool is_ready =
+            block->type == FWDPROP_FLOAT32 && (uintptr_t)source % sizeof(float) == 0;
+        part.rows = fpi_min(step, tile->rows - row);
+        part.scratch = tile->scratch + row * self->to.row_step;
+        if (!is_ready) {
+            convert_to_floats(block->type, source, part.rows * block->width, floats);
+        }
+        const fpi_matrix matrix =
+            fpi_row_major(is_ready ? (const void *)source : floats, block->width);
+        fpi_load(&part, &columns, &matrix);
+    }
+    return true;
+}
+
 static void load_block(const loader *self, const fpi_block *block) {
     const bool *is_text = self->from->model->is_text;
     const bool is_plain =
         fpi_block_is_plain(block) &&
         (is_text == NULL || memchr(is_text + self->first_column, true, block->width) == NULL);
+    if (is_plain && load_packed_rows(self, block)) {
+        return;
+    }
     const size_t rows = self->tile->rows;
     const bool goes_down =
         self->tile->layout == FPI_BY_COLUMN || (rows > 1 && !fpi_block_lies_by_row(block));
@@ -223,50 +292,17 @@ static void load_block(const loader *self, const fpi_block *block) {
     }
 }
 
-/* Rows of numbers that follow each other are converted in one sweep, and then loaded as float32
- * input is. That spares a strided read, or a short run, for each line of the tile. */
-static bool load_packed_rows(const loader *self, const fpi_place *place, const fpi_block *block) {
-    enum { FLOATS = 4096, ROW_UNIT = 2 * LANES };
-    const fpi_tile *tile = self->tile;
-    const ptrdiff_t size = (ptrdiff_t)fpi_type_size(block->type);
-    if (self->to.floats == NULL || tile->rows < ROW_UNIT || block->width < 2 ||
-        block->width > FLOATS / ROW_UNIT || block->width != place->width ||
-        !fpi_block_is_packed(block) || self->from->model->is_text != NULL) {
-        return false;
-    }
-    const size_t step = FLOATS / block->width / ROW_UNIT * ROW_UNIT;
-    const char *source = block->data + (ptrdiff_t)self->from->first_row * block->row_stride;
-    float floats[FLOATS];
-    double numbers[RUN];
-    fpi_tile part = *tile;
-    for (size_t row = 0; row < tile->rows; row += step) {
-        part.rows = fpi_min(step, tile->rows - row);
-        for (size_t i = 0; i < part.rows * block->width; i += RUN) {
-            const size_t count = fpi_min(RUN, part.rows * block->width - i);
-            fpi_convert_numbers(block->type, source, size, count, numbers);
-            scatter(&(destination){.floats = floats}, i, 1, numbers, count);
-            source += (ptrdiff_t)count * size;
-        }
-        part.scratch = tile->scratch + row * self->to.row_step;
-        const fpi_matrix matrix = fpi_row_major(floats, block->width);
-        fpi_load(&part, place, &matrix);
-    }
-    return true;
-}
-
 void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_table_tile *from,
                     double *doubles) {
     const fpi_blocks *blocks = &from->table->blocks;
     const fpi_lines lines = fpi_tile_lines(tile, place);
     loader self = {.tile = tile,
                    .from = from,
+                   .place = place,
                    .to = {.floats = doubles == NULL ? lines.data : NULL,
                           .doubles = doubles != NULL ? double_lines(tile, place, doubles) : NULL,
                           .row_step = row_step(tile, place),
                           .column_step = column_step(tile)}};
-    if (load_packed_rows(&self, place, blocks->items)) {
-        return;
-    }
     for (size_t i = 0; i < blocks->count; i++) {
         if (tile->rows > 1 && i + COLUMNS_AHEAD < blocks->count) {
             prefetch_column(&self, &blocks->items[i + COLUMNS_AHEAD], 0);

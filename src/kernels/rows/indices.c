@@ -10,65 +10,97 @@ INLINE bool is_whole_below(double x, double limit) {
     return fabs(x) < limit && x == (double)(int64_t)x;
 }
 
-/* `count` numbers of the entry for a row's index, from its `first`. */
-INLINE void copy_entry(const fpi_instruction *instruction, const fpi_tile *tile,
-                       const double *doubles, size_t row, size_t group, size_t first, size_t count,
-                       float *to) {
-    const fpi_layer *table = &instruction->layer;
-    const size_t from = fpi_tile_start(tile, instruction->operands) +
-                        row * row_step(tile, instruction->operands) + group * column_step(tile);
-    const double index = doubles != NULL ? doubles[from] : tile->scratch[from];
-    const size_t at = is_whole_below(index, exact_range(doubles))
-                          ? (size_t)(int64_t)index + (index < 0 ? table->depth : 0)
-                          : SIZE_MAX;
-    if (at < table->depth) {
-        copy_floats(to, table->weights + at * table->neurons + first, count);
-        return;
+enum { ROWS_AT_ONCE = 64 };
+
+/* Finds the entries for a column of indices, from `row` down, and gives a bit for each row that has
+ * none. Those get the first entry meanwhile, as do the rows up to a whole vector. */
+static uint64_t find_entries(const fpi_instruction *instruction, const fpi_tile *tile,
+                             const double *doubles, size_t row, size_t count, size_t group,
+                             const float **entries) {
+    const float *table = instruction->layer.weights;
+    const size_t depth = instruction->layer.depth;
+    const size_t width = instruction->layer.neurons;
+    const size_t step = row_step(tile, instruction->operands);
+    const float *floats = tile->scratch;
+    size_t from =
+        fpi_tile_start(tile, instruction->operands) + row * step + group * column_step(tile);
+    uint64_t lacking = 0;
+    for (size_t i = 0; i < count; i++, from += step) {
+        const double index = doubles != NULL ? doubles[from] : floats[from];
+        const int64_t whole =
+            is_whole_below(index, exact_range(doubles)) ? (int64_t)index : INT64_MAX;
+        size_t at = (size_t)whole + (whole < 0 ? depth : 0);
+        if (FPI_UNLIKELY(at >= depth)) {
+            at = 0;
+            lacking |= (uint64_t)1 << i;
+            if (!isnan(index)) {
+                tile->hooks->fail(tile, &(fpi_failure){row + i, group, instruction, index});
+            }
+        }
+        entries[i] = table + at * width;
     }
-    for (size_t i = 0; i < count; i++) {
-        to[i] = NAN;
+    for (size_t i = count; i % LANES != 0; i++) {
+        entries[i] = table;
     }
-    if (!isnan(index)) {
-        tile->hooks->fail(tile, &(fpi_failure){row, group, instruction, index});
+    return lacking;
+}
+
+/* Each entry goes down a lane. */
+static void copy_transposed(const float *const *entries, size_t count, size_t width, float *target,
+                            size_t span) {
+    for (size_t row = 0; row < count; row += LANES) {
+        for (size_t next = 0; next < width; next += QUAD) {
+            const size_t column = fpi_min(next, width - QUAD);
+            vfloat v[QUAD];
+            UNROLLED for (size_t i = 0; i < QUAD; i++) {
+                const float *quads[LANES / QUAD];
+                UNROLLED for (size_t q = 0; q < LANES / QUAD; q++) {
+                    quads[q] = entries[row + q * QUAD + i] + column;
+                }
+                v[i] = v_load_quads(quads);
+            }
+            transpose_quads(v);
+            UNROLLED for (size_t i = 0; i < QUAD; i++) {
+                v_store(target + (column + i) * span + row, v[i]);
+            }
+        }
     }
 }
 
-/* Entries are gathered as the rows of a small matrix, which is then loaded as an input would be. */
-static void look_up_by_column(const fpi_instruction *instruction, const fpi_tile *tile,
-                              const double *doubles, size_t group) {
-    enum { ROWS = 32, COLUMNS = 64 };
-    const size_t width = instruction->layer.neurons;
-    float entries[ROWS * COLUMNS];
-    fpi_tile rows = *tile;
-    fpi_place columns = instruction->target;
-    for (size_t first = 0; first < width; first += COLUMNS) {
-        columns.offset[FPI_BY_COLUMN] =
-            instruction->target.offset[FPI_BY_COLUMN] + group * width + first;
-        columns.width = fpi_min(COLUMNS, width - first);
-        const fpi_matrix matrix = fpi_row_major(entries, columns.width);
-        for (size_t row = 0; row < tile->rows; row += ROWS) {
-            rows.scratch = tile->scratch + row;
-            rows.rows = fpi_min(ROWS, tile->rows - row);
-            for (size_t i = 0; i < rows.rows; i++) {
-                copy_entry(instruction, tile, doubles, row + i, group, first, columns.width,
-                           entries + i * columns.width);
+static void copy_entries(const fpi_tile *tile, const float *const *entries, size_t count,
+                         size_t width, float *target, size_t step) {
+    const size_t span = tile->span;
+    if (tile->layout == FPI_BY_ROW) {
+        for (size_t i = 0; i < count; i++) {
+            copy_floats(target + i * step, entries[i], width);
+        }
+    } else if (width >= QUAD) {
+        copy_transposed(entries, count, width, target, span);
+    } else {
+        for (size_t column = 0; column < width; column++) {
+            for (size_t i = 0; i < count; i++) {
+                target[column * span + i] = entries[i][column];
             }
-            fpi_load(&rows, &columns, &matrix);
         }
     }
 }
 
 void fpi_look_up(const fpi_instruction *instruction, const fpi_tile *tile, const double *doubles) {
     const size_t width = instruction->layer.neurons;
-    const fpi_lines target = fpi_tile_lines(tile, &instruction->target);
+    const size_t step = row_step(tile, &instruction->target);
+    const float *entries[ROWS_AT_ONCE];
     for (size_t group = 0; group < instruction->layer.groups; group++) {
-        if (tile->layout != FPI_BY_ROW) {
-            look_up_by_column(instruction, tile, doubles, group);
-            continue;
-        }
-        for (size_t row = 0; row < tile->rows; row++) {
-            copy_entry(instruction, tile, doubles, row, group, 0, width,
-                       target.data + (ptrdiff_t)row * target.stride + group * width);
+        for (size_t row = 0; row < tile->rows; row += ROWS_AT_ONCE) {
+            float *target = fpi_tile_lines(tile, &instruction->target).data + row * step +
+                            group * width * column_step(tile);
+            const size_t count = fpi_min(ROWS_AT_ONCE, tile->rows - row);
+            uint64_t lacking = find_entries(instruction, tile, doubles, row, count, group, entries);
+            copy_entries(tile, entries, count, width, target, step);
+            for (; lacking != 0; lacking &= lacking - 1) {
+                for (size_t column = 0; column < width; column++) {
+                    target[fpi_lowest_bit(lacking) * step + column * column_step(tile)] = NAN;
+                }
+            }
         }
     }
 }
