@@ -29,7 +29,7 @@ static uint64_t half_at(const char *text) {
 /* A slot without a code. The halves may overlap, so that the usual lengths take the same path. */
 FPI_ALWAYS_INLINE fpi_vocabulary_slot key_of(const char *text, size_t length) {
     fpi_vocabulary_slot key = {.length = (uint32_t)length};
-    if (length >= HALF) {
+    if (!FPI_UNLIKELY(length < HALF)) {
         const size_t inward = (size_t)(length >= WORD) * HALF;
         key.ends[0] = half_at(text) | half_at(text + inward) << 32;
         key.ends[1] = half_at(text + length - HALF) | half_at(text + length - HALF - inward) << 32;
@@ -46,18 +46,19 @@ FPI_ALWAYS_INLINE fpi_vocabulary_slot *slot_of(const fpi_vocabulary *vocabulary,
                                                size_t length) {
     const fpi_vocabulary_slot key = key_of(text, length);
     uint64_t hash = mixed(mixed(length, key.ends[0]), key.ends[1]);
-    for (size_t i = WORD; i + WORD < length; i += WORD) {
+    for (size_t i = WORD; FPI_UNLIKELY(i + WORD < length); i += WORD) {
         uint64_t word = 0;
         memcpy(&word, text + i, WORD);
         hash = mixed(hash, word);
     }
-    for (size_t at = (size_t)(hash >> (64 - fpi_lowest_bit(vocabulary->slot_count)));; at++) {
-        fpi_vocabulary_slot *slot = &vocabulary->slots[at & (vocabulary->slot_count - 1)];
-        if (slot->code_after == 0 ||
-            (slot->ends[0] == key.ends[0] && slot->ends[1] == key.ends[1] &&
-             slot->length == length &&
-             (length <= LONGEST_IN_ENDS ||
-              memcmp(vocabulary->texts.items[slot->code_after - 1], text, length) == 0))) {
+    for (size_t at = (size_t)(hash >> (64 - fpi_lowest_bit(vocabulary->slot_count)));;
+         at = (at + 1) & (vocabulary->slot_count - 1)) {
+        fpi_vocabulary_slot *slot = &vocabulary->slots[at];
+        const uint64_t differs =
+            (slot->ends[0] ^ key.ends[0]) | (slot->ends[1] ^ key.ends[1]) | (slot->length ^ length);
+        if (!FPI_UNLIKELY(differs != 0 || length > LONGEST_IN_ENDS) || slot->code_after == 0 ||
+            (differs == 0 &&
+             memcmp(vocabulary->texts.items[slot->code_after - 1], text, length) == 0)) {
             return slot;
         }
     }
@@ -68,10 +69,12 @@ void fpi_vocabulary_find_all(const fpi_vocabulary *vocabulary, const fpi_text_sp
     const fpi_vocabulary own = *vocabulary;
     for (size_t i = 0; i < count; i++) {
         const fpi_text_span text = texts[i];
-        codes[i] = text.start == NULL ? NAN
-                   : own.slots != NULL && text.length <= FPI_MAX_TEXT_BYTES
-                       ? (double)((int32_t)slot_of(&own, text.start, text.length)->code_after - 1)
-                       : FPI_UNKNOWN_TEXT;
+        if (FPI_UNLIKELY(text.start == NULL || own.slots == NULL ||
+                         text.length > FPI_MAX_TEXT_BYTES)) {
+            codes[i] = text.start == NULL ? NAN : FPI_UNKNOWN_TEXT;
+        } else {
+            codes[i] = (int32_t)slot_of(&own, text.start, text.length)->code_after - 1;
+        }
     }
 }
 

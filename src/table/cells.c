@@ -60,16 +60,14 @@ static int64_t offset_at(const char *at, bool is_large) {
 }
 
 /* These two give false for a broken cell. */
-FPI_ALWAYS_INLINE bool read_offset_text(const fpi_block *block, const char *at,
+FPI_ALWAYS_INLINE bool read_offset_text(const fpi_block *block, const char *at, bool is_large,
                                         fpi_text_span *text) {
-    const bool is_large = block->type == FWDPROP_INT64;
     const int64_t start = offset_at(at, is_large);
     const int64_t end = offset_at(at + block->row_stride, is_large);
     if (start < 0 || start > end || (uint64_t)end > block->length) {
         return false;
     }
-    *text = (fpi_text_span){(const char *)block->contents + start,
-                            (size_t)(end - start)};
+    *text = (fpi_text_span){(const char *)block->contents + start, (size_t)(end - start)};
     return true;
 }
 
@@ -113,20 +111,27 @@ FPI_ALWAYS_INLINE bool is_missing(const fpi_block *block, size_t row, size_t col
                                                (ptrdiff_t)column * block->mask_column_stride] != 0);
 }
 
-bool fpi_cells_read_text(const fpi_block *block, size_t row, size_t count, fpi_text_span *texts) {
-    const fpi_block own = *block;
-    bool is_whole = own.form == FPI_FORM_OFFSET_TEXT || own.form == FPI_FORM_VIEW_TEXT;
-    for (size_t i = 0; i < count && is_whole; i++) {
-        const char *at = fpi_block_cell(&own, row + i, 0);
-        if (is_missing(&own, row + i, 0)) {
+FPI_ALWAYS_INLINE bool read_texts(const fpi_block block, bool has_views, bool is_large, size_t row,
+                                  size_t count, fpi_text_span *texts) {
+    const char *at = fpi_block_cell(&block, row, 0);
+    for (size_t i = 0; i < count; i++, at += block.row_stride) {
+        if (is_missing(&block, row + i, 0)) {
             texts[i] = (fpi_text_span){0};
-        } else if (own.form == FPI_FORM_OFFSET_TEXT) {
-            is_whole = read_offset_text(&own, at, &texts[i]);
-        } else {
-            is_whole = read_view_text(&own, at, &texts[i]);
+        } else if (has_views ? !read_view_text(&block, at, &texts[i])
+                             : !read_offset_text(&block, at, is_large, &texts[i])) {
+            return false;
         }
     }
-    return is_whole;
+    return true;
+}
+
+bool fpi_cells_read_text(const fpi_block *block, size_t row, size_t count, fpi_text_span *texts) {
+    if (block->form != FPI_FORM_OFFSET_TEXT) {
+        return block->form == FPI_FORM_VIEW_TEXT &&
+               read_texts(*block, true, false, row, count, texts);
+    }
+    return block->type == FWDPROP_INT64 ? read_texts(*block, false, true, row, count, texts)
+                                        : read_texts(*block, false, false, row, count, texts);
 }
 
 void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, size_t column,

@@ -5,8 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Objects lie anywhere in memory, so they are fetched ahead, with where a str has its text. */
-enum { ROWS_AHEAD = 32, TEXT_START = 48 };
+enum { ROWS_AHEAD = 32 }; /* objects lie anywhere in memory */
 
 /* As _cells.py numbers them. */
 typedef enum { FAILED = -1, NUMBER, MISSING, VECTOR, TEXT } cell_kind;
@@ -186,9 +185,8 @@ static bool add_column(piece *self, cells column, double *numbers, known_types *
         return false;
     }
     for (npy_intp row = 0; row < self->rows; row++) {
-        const char *ahead = (char *)object_at(column, Py_MIN(row + ROWS_AHEAD, self->rows - 1));
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + TEXT_START);
+        __builtin_prefetch(column.data + (row + 4 * ROWS_AHEAD) * column.row_stride);
+        __builtin_prefetch(object_at(column, Py_MIN(row + ROWS_AHEAD, self->rows - 1)));
         PyObject *object = object_at(column, row);
         /* Reading a str runs no Python code, so it needs no reference, which would dirty its
          * memory. */

@@ -12,6 +12,28 @@ INLINE bool is_whole_below(double x, double limit) {
 
 enum { ROWS_AT_ONCE = 64 };
 
+/* Whole vectors of indices, as long as all are in the table. Returns how many indices that is. */
+INLINE size_t find_plain_entries(const fpi_layer *table, const float *indices, size_t count,
+                                 const float **entries) {
+    const float *first = table->weights;
+    const size_t width = table->neurons;
+    const float depth = (float)(int64_t)table->depth;
+    size_t done = 0;
+    for (; done + LANES <= count && depth < 0x1p24F; done += LANES) {
+        const vfloat index = v_load(indices + done);
+        const vfloat inside = v_max(v_min(index, v_splat(depth - 1)), v_splat(-depth));
+        vint at = FPI_CONVERT_VECTOR(inside, vint);
+        if (v_mask_bits(v_equal(FPI_CONVERT_VECTOR(at, vfloat), index)) != (1U << LANES) - 1) {
+            break;
+        }
+        at += (at < 0) & (int32_t)table->depth;
+        for (size_t lane = 0; lane < LANES; lane++) {
+            entries[done + lane] = first + (uint32_t)at[lane] * width;
+        }
+    }
+    return done;
+}
+
 /* Finds the entries for a column of indices, from `row` down, and gives a bit for each row that has
  * none. Those get the first entry meanwhile, as do the rows up to a whole vector. */
 static uint64_t find_entries(const fpi_instruction *instruction, const fpi_tile *tile,
@@ -24,8 +46,13 @@ static uint64_t find_entries(const fpi_instruction *instruction, const fpi_tile 
     const float *floats = tile->scratch;
     size_t from =
         fpi_tile_start(tile, instruction->operands) + row * step + group * column_step(tile);
+    size_t i = 0;
+    if (doubles == NULL && step == 1) {
+        i = find_plain_entries(&instruction->layer, floats + from, count, entries);
+        from += i;
+    }
     uint64_t lacking = 0;
-    for (size_t i = 0; i < count; i++, from += step) {
+    for (; i < count; i++, from += step) {
         const double index = doubles != NULL ? doubles[from] : floats[from];
         const int64_t whole =
             is_whole_below(index, exact_range(doubles)) ? (int64_t)index : INT64_MAX;
@@ -39,7 +66,7 @@ static uint64_t find_entries(const fpi_instruction *instruction, const fpi_tile 
         }
         entries[i] = table + at * width;
     }
-    for (size_t i = count; i % LANES != 0; i++) {
+    for (; i % LANES != 0; i++) {
         entries[i] = table;
     }
     return lacking;
