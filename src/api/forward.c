@@ -36,11 +36,8 @@ static size_t output_width(const fp_network *net) {
 
 FPI_ALWAYS_INLINE fpi_call call_of(const fp_network *net, fp_workspace *workspace, size_t rows,
                                    fpi_matrix x, fpi_matrix y) {
-    return (fpi_call){.policy = &net->policies[FPI_TASK_FORWARD],
-                      .rows = rows,
-                      .x = x,
-                      .y = y,
-                      .workspace = workspace != NULL ? workspace->scratch : NULL};
+    return fpi_call_of(&net->policies[FPI_TASK_FORWARD], workspace, rows, x, y,
+                       (fpi_class_matrix){NULL, 0});
 }
 
 static fp_status forward_checked(const fp_network *net, fp_workspace *workspace, size_t rows,

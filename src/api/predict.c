@@ -49,34 +49,39 @@ static fp_status check_matrices(const fp_network *net, const fpi_call *call) {
     return FWDPROP_OK;
 }
 
-static fp_status classify(const fp_network *net, fpi_task task, fpi_call *call) {
+/* Out of line, so that its scratch memory is not on the stack of a large call too. */
+FPI_NEVER_INLINE static void run_small(const fpi_call *call, fpi_small_calls small) {
+    fpi_run_small(call, small);
+}
+
+static fp_status classify(const fp_network *net, fpi_task task, fp_workspace *workspace,
+                          size_t rows, fpi_matrix x, float *y, fpi_class_matrix classes) {
     FPI_TRY(fpi_check_class_task(net, task));
-    if (call->rows == 0) {
+    if (rows == 0) {
         return FWDPROP_OK;
     }
-    call->policy = &net->policies[task];
-    FPI_TRY(check_matrices(net, call));
-    if (call->rows > net->small_calls[task].most_rows) {
-        return fpi_network_run(net, call);
+    const fpi_policy *policy = &net->policies[task];
+    const fpi_call call = fpi_call_of(policy, workspace, rows, x,
+                                      fpi_row_major(y, policy->program->output.width), classes);
+    FPI_TRY(check_matrices(net, &call));
+    if (rows > net->small_calls[task].most_rows) {
+        return fpi_network_run(net, &call);
     }
-    fpi_run_small(call, net->small_calls[task]);
+    run_small(&call, net->small_calls[task]);
     return FWDPROP_OK;
 }
 
 fp_status fp_decide(const fp_network *net, const float *y, size_t rows, int32_t *classes) {
     FPI_REQUIRE_POINTER(net);
-    return classify(net, FPI_TASK_DECIDE,
-                    &(fpi_call){.rows = rows,
-                                .x = fpi_row_major(y, fp_network_output_width(net)),
-                                .classes = {classes, sizeof *classes}});
+    return classify(net, FPI_TASK_DECIDE, NULL, rows,
+                    fpi_row_major(y, fp_network_output_width(net)), NULL,
+                    (fpi_class_matrix){classes, sizeof *classes});
 }
 
 fp_status fp_predict(const fp_network *net, const float *x, size_t rows, int32_t *classes) {
     FPI_REQUIRE_POINTER(net);
-    return classify(net, FPI_TASK_CLASSIFY,
-                    &(fpi_call){.rows = rows,
-                                .x = fpi_row_major(x, net->model.input_width),
-                                .classes = {classes, sizeof *classes}});
+    return classify(net, FPI_TASK_CLASSIFY, NULL, rows, fpi_row_major(x, net->model.input_width),
+                    NULL, (fpi_class_matrix){classes, sizeof *classes});
 }
 
 fp_status fp_classify(const fp_network *net, fp_workspace *workspace, const float *x,
@@ -84,11 +89,7 @@ fp_status fp_classify(const fp_network *net, fp_workspace *workspace, const floa
                       int64_t *classes) {
     FPI_REQUIRE_POINTER(net);
     FPI_TRY(fpi_workspace_check(workspace, net));
-    fpi_call call = {
-        .rows = rows,
-        .x = fpi_strided(x, rows, net->model.input_width, x_row_stride, x_column_stride),
-        .y = fpi_row_major(y, fp_network_output_width(net)),
-        .classes = {classes, sizeof *classes},
-        .workspace = workspace != NULL ? workspace->scratch : NULL};
-    return classify(net, FPI_TASK_CLASSIFY, &call);
+    return classify(net, FPI_TASK_CLASSIFY, workspace, rows,
+                    fpi_strided(x, rows, net->model.input_width, x_row_stride, x_column_stride), y,
+                    (fpi_class_matrix){classes, sizeof *classes});
 }

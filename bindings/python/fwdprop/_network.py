@@ -166,15 +166,20 @@ class Network(NetworkBase):
 
         `inputs` chooses some: a slice, column numbers, or the names of inputs or features.
         """
-        return self._beside(self._derivative("jacobian", inputs), x, None, self._output_width)
+        net = self._derivatives.get("jacobian") if inputs is None else None
+        return self._beside(
+            net or self._derivative("jacobian", inputs), x, None, self._output_width
+        )
 
     def vjp(self, x: Any, v: Any, inputs: Inputs = None) -> Floats:
         """Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."""
-        return self._beside(self._derivative("vjp", inputs), x, v)
+        net = self._derivatives.get("vjp") if inputs is None else None
+        return self._beside(net or self._derivative("vjp", inputs), x, v)
 
     def jvp(self, x: Any, u: Any, inputs: Inputs = None) -> Floats:
         """Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."""
-        return self._beside(self._derivative("jvp", inputs), x, u)
+        net = self._derivatives.get("jvp") if inputs is None else None
+        return self._beside(net or self._derivative("jvp", inputs), x, u)
 
     def hessian(self, x: Any, v: Any = None, inputs: Inputs = None) -> Floats:
         """Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."""

@@ -7,6 +7,7 @@
 /* In the shape of a Table, a width that only describing its columns tells. */
 #define ANY_WIDTH (-1)
 #define STACK_FLOATS 2048
+#define STACK_CLASSES 256
 
 /* One 1-D row gives one 1-D row. */
 static bool set_shape(source *from, int ndim, const npy_intp *dims) {
@@ -93,11 +94,13 @@ static inline npy_intp quick_row_count(const network_object *self, PyObject *obj
     return rows <= self->quick_rows ? rows : 0;
 }
 
-/* What `run` does, without the generality that would cost as much as a small network. */
+/* What `run` does, without the generality that would cost as much as a small network. Unless
+ * `lines` is 0, each row of the result is a matrix of so many. */
 static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim,
-                                    npy_intp rows) {
-    const npy_intp dims[] = {rows, self->output_width};
-    PyObject *y = new_array(float32_dtype, ndim, dims + 2 - ndim);
+                                    npy_intp rows, npy_intp lines) {
+    const npy_intp dims[] = {rows, lines > 0 ? lines : self->output_width,
+                             lines > 0 ? self->output_width / lines : 0};
+    PyObject *y = new_array(float32_dtype, ndim + (lines > 0), dims + 2 - ndim);
     if (y == NULL) {
         return NULL;
     }
@@ -117,17 +120,27 @@ static PyObject *run_rounded(const network_object *self, PyArrayObject *x, npy_i
     for (npy_intp i = 0; i < rows * self->input_width; i++) {
         floats[i] = (float)((const double *)PyArray_DATA(x))[i];
     }
-    return run_quickly(self, floats, PyArray_NDIM(x), rows);
+    return run_quickly(self, floats, PyArray_NDIM(x), rows, 0);
+}
+
+static PyObject *columns_of(PyObject *v, npy_intp rows, npy_intp width) {
+    PyArrayObject *array = (PyArrayObject *)v;
+    if (PyArray_CheckExact(v) && PyArray_ISFLOAT(array) && PyArray_NDIM(array) == 2 &&
+        PyArray_DIM(array, 0) == rows && PyArray_DIM(array, 1) == width) {
+        return Py_NewRef(v);
+    }
+    PyObject *dims = Py_BuildValue("nn", rows, width);
+    PyObject *columns = dims == NULL ? NULL : call_cells("spread", v, dims);
+    Py_XDECREF(dims);
+    return columns;
 }
 
 static PyObject *run_beside(task work, source *from, PyObject *v) {
-    PyObject *dims =
-        Py_BuildValue("nn", from->rows, work.network->input_width - from->owner->input_width);
-    PyObject *columns = dims == NULL ? NULL : call_cells("spread", v, dims);
+    PyObject *columns =
+        columns_of(v, from->rows, work.network->input_width - from->owner->input_width);
     from->beside = (PyArrayObject *)columns;
     PyObject *result = columns == NULL ? NULL : task_run(work, from);
     Py_XDECREF(columns);
-    Py_XDECREF(dims);
     return result;
 }
 
@@ -201,7 +214,7 @@ __attribute__((noinline)) static PyObject *call_generally(network_object *self, 
     const npy_intp rows = quick_row_count(self, x, float32_dtype, self->input_width);
     PyArrayObject *input = (PyArrayObject *)x;
     if (rows > 0 && out == Py_None) {
-        return run_quickly(self, PyArray_DATA(input), PyArray_NDIM(input), rows);
+        return run_quickly(self, PyArray_DATA(input), PyArray_NDIM(input), rows, 0);
     }
     PyArrayObject *y = (PyArrayObject *)out;
     if (rows > 0 && quick_row_count(self, out, float32_dtype, self->output_width) == rows &&
@@ -221,7 +234,7 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
         const npy_intp rows =
             quick_row_count(self, (PyObject *)x, float32_dtype, self->input_width);
         if (rows > 0) {
-            return run_quickly(self, PyArray_DATA(x), PyArray_NDIM(x), rows);
+            return run_quickly(self, PyArray_DATA(x), PyArray_NDIM(x), rows, 0);
         }
     }
     return call_generally(self, args, keywords);
@@ -233,6 +246,29 @@ static bool fits_classes(const network_object *self, PyObject *object) {
            (PyArray_ISNUMBER(labels) || PyArray_ISSTRING(labels)) && PyArray_NDIM(labels) == 1 &&
            PyArray_ITEMSIZE(labels) > 0 && PyArray_DIM(labels, 0) > 0 &&
            (size_t)PyArray_DIM(labels, 0) == fp_network_label_count(self->net);
+}
+
+/* As run_quickly. NULL without an exception if a row has no class, which `run` then explains. */
+static PyObject *classify_quickly(const network_object *self, PyArrayObject *x, npy_intp rows,
+                                  PyArrayObject *labels) {
+    int64_t classes[STACK_CLASSES];
+    const npy_intp count = rows * self->prediction_width;
+    if (fp_classify(self->net, NULL, PyArray_DATA(x), self->input_width, 1, (size_t)rows, NULL,
+                    classes) != FWDPROP_OK ||
+        find_classless(classes, count) < count) {
+        return NULL;
+    }
+    const int first_axis = 2 - PyArray_NDIM(x);
+    const npy_intp dims[] = {rows, self->prediction_width};
+    PyArrayObject *result =
+        (PyArrayObject *)new_array(labels != NULL ? PyArray_DESCR(labels) : int64_dtype,
+                                   1 + (dims[1] > 1) - first_axis, dims + first_axis);
+    if (result != NULL && labels != NULL) {
+        write_labels(classes, count, labels, PyArray_DATA(result));
+    } else if (result != NULL) {
+        memcpy(PyArray_DATA(result), classes, (size_t)count * sizeof *classes);
+    }
+    return (PyObject *)result;
 }
 
 PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -248,7 +284,11 @@ PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize
     }
     const task work = {TASK_CLASSIFY, self, args[1] == Py_None ? NULL : (PyArrayObject *)args[1],
                        NULL};
-    return run(work, self, args[0], Py_None, Py_None);
+    const npy_intp rows = quick_row_count(self, args[0], float32_dtype, self->input_width);
+    PyObject *found = rows > 0 && rows * self->prediction_width <= STACK_CLASSES
+                          ? classify_quickly(self, (PyArrayObject *)args[0], rows, work.labels)
+                          : NULL;
+    return found != NULL || PyErr_Occurred() ? found : run(work, self, args[0], Py_None, Py_None);
 }
 
 PyObject *network_trace(network_object *self, PyObject *x) {
@@ -265,8 +305,26 @@ PyObject *network_compare(network_object *self, PyObject *args) {
                : NULL;
 }
 
-/* The arguments are another network, x, and v or None. */
-static PyObject *run_other(network_object *self, PyObject *const *args) {
+static void copy_columns(const float *from, npy_intp rows, npy_intp width, float *target,
+                         npy_intp stride) {
+    enum { NARROW = 4 }; /* such rows are not worth a call of memcpy */
+    for (npy_intp column = 0; column < width && width <= NARROW; column++) {
+        for (npy_intp row = 0; row < rows; row++) {
+            target[row * stride + column] = from[row * width + column];
+        }
+    }
+    for (npy_intp row = 0; row < rows && width > NARROW; row++) {
+        memcpy(target + row * stride, from + row * width, (size_t)width * sizeof *target);
+    }
+}
+
+/* The arguments are another network, x, v or None, and optionally run_quickly's `lines`. */
+PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
+    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : count == 3 ? 0 : -1;
+    if (lines < 0 || !PyObject_TypeCheck(args[0], network_type) ||
+        (lines > 0 && ((network_object *)args[0])->output_width % lines != 0)) {
+        return PyErr_Format(PyExc_TypeError, "expected a network, x, v and a count of lines");
+    }
     const network_object *other = (network_object *)args[0];
     PyArrayObject *x = (PyArrayObject *)args[1];
     PyArrayObject *v = (PyArrayObject *)args[2];
@@ -274,31 +332,19 @@ static PyObject *run_other(network_object *self, PyObject *const *args) {
     const npy_intp right = other->input_width - left;
     const npy_intp rows = quick_row_count(other, args[1], float32_dtype, left);
     if (rows > 0 && right == 0 && args[2] == Py_None) {
-        return run_quickly(other, PyArray_DATA(x), PyArray_NDIM(x), rows);
+        return run_quickly(other, PyArray_DATA(x), PyArray_NDIM(x), rows, lines);
     }
     if (rows > 0 && quick_row_count(other, args[2], float32_dtype, right) == rows &&
         rows * (left + right) <= STACK_FLOATS) {
         _Alignas(64) float both[STACK_FLOATS];
-        for (npy_intp r = 0; r < rows; r++) {
-            float *row = both + r * (left + right);
-            memcpy(row, (float *)PyArray_DATA(x) + r * left, (size_t)left * sizeof *row);
-            memcpy(row + left, (float *)PyArray_DATA(v) + r * right, (size_t)right * sizeof *row);
-        }
-        return run_quickly(other, both, PyArray_NDIM(x), rows);
+        copy_columns(PyArray_DATA(x), rows, left, both, left + right);
+        copy_columns(PyArray_DATA(v), rows, right, both + left, left + right);
+        return run_quickly(other, both, PyArray_NDIM(x), rows, lines);
     }
-    return network_is_ready(self) && network_is_ready(other)
-               ? run((task){.kind = TASK_FORWARD, .network = other}, self, args[1], Py_None,
-                     args[2])
-               : NULL;
-}
-
-/* A fourth argument cuts each row of the result into a matrix of so many lines. */
-PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
-    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : count == 3 ? 0 : -1;
-    if (lines < 0 || !PyObject_TypeCheck(args[0], network_type)) {
-        return PyErr_Format(PyExc_TypeError, "expected a network, x, v and a count of lines");
-    }
-    PyArrayObject *flat = (PyArrayObject *)run_other(self, args);
+    const task work = {.kind = TASK_FORWARD, .network = other};
+    PyArrayObject *flat = network_is_ready(self) && network_is_ready(other)
+                              ? (PyArrayObject *)run(work, self, args[1], Py_None, args[2])
+                              : NULL;
     if (flat == NULL || lines == 0) {
         return (PyObject *)flat;
     }

@@ -75,7 +75,7 @@ npy_intp find_classless(const int64_t *classes, npy_intp count) {
         }
     }
     int64_t signs = 0;
-    for (int j = 0; j < CHAINS; j++) {
+    for (int j = 0; j < CHAINS && whole > 0; j++) {
         signs |= chains[j];
     }
     npy_intp index = signs < 0 ? 0 : whole;

@@ -4,7 +4,7 @@
  * vector of rows. By row a unit may run on into the next line, so a line's last unit goes first. */
 #include "kernels/unit.h"
 
-enum { LINES_AT_ONCE = 4 };
+enum { LINES_AT_ONCE = 4, SUMS_AT_ONCE = 8 };
 
 /* One row's or one vector of rows' matrix. Its numbers are `step` floats apart. */
 typedef struct {
@@ -18,21 +18,34 @@ INLINE vfloat factor_at(factor matrix, size_t position) {
     return matrix.is_scalar ? v_splat(*at) : v_load(at);
 }
 
-INLINE void multiply_lines(const fpi_layer *sizes, factor a, factor b, float *target,
-                           size_t target_step, size_t unit, size_t lines) {
+INLINE void multiply_block(const fpi_layer *sizes, factor a, factor b, float *target,
+                           size_t target_step, size_t unit, size_t lines, size_t units) {
     const size_t depth = sizes->depth;
     const size_t width = sizes->neurons;
-    for (size_t column = fpi_round_up(width, unit); column > 0;) {
-        column -= unit;
-        vfloat sums[LINES_AT_ONCE] = {0};
-        for (size_t k = 0; k < depth; k++) {
-            const vfloat right = factor_at(b, k * width + column);
-            UNROLLED for (size_t i = 0; i < lines; i++) {
-                sums[i] = v_madd(factor_at(a, i * depth + k), right, sums[i]);
-            }
+    vfloat sums[SUMS_AT_ONCE] = {0};
+    FPI_ROLLED for (size_t k = 0; k < depth; k++, a.data += a.step, b.data += width * b.step) {
+        UNROLLED for (size_t i = 0; i < lines * units; i++) {
+            sums[i] =
+                v_madd(factor_at(a, i / units * depth), factor_at(b, i % units * unit), sums[i]);
         }
-        UNROLLED for (size_t i = 0; i < lines; i++) {
-            v_store(target + (i * width + column) * target_step, sums[i]);
+    }
+    UNROLLED for (size_t i = 0; i < lines * units; i++) {
+        v_store(target + (i / units * width + i % units * unit) * target_step, sums[i]);
+    }
+}
+
+INLINE void multiply_lines(const fpi_layer *sizes, factor a, factor b, float *target,
+                           size_t target_step, size_t unit, size_t lines) {
+    const size_t most = fpi_min(SUMS_AT_ONCE / lines, 4);
+    for (size_t left = fpi_divide_up(sizes->neurons, unit); left > 0;) {
+        const size_t units = left >= most ? most : 1;
+        left -= units;
+        const factor right = {b.data + left * unit * b.step, b.step, b.is_scalar};
+        float *results = target + left * unit * target_step;
+        if (units == 1) {
+            multiply_block(sizes, a, right, results, target_step, unit, lines, 1);
+        } else {
+            multiply_block(sizes, a, right, results, target_step, unit, lines, most);
         }
     }
 }

@@ -31,6 +31,7 @@ typedef struct {
     bool resets_late;
     fpi_activation activations[3];
     gate gates[LSTM];
+    size_t steps_done;
     const fpi_tensor *h; /* the state, as (1, batch, width) */
     const fpi_tensor *c;
 } cell;
@@ -68,6 +69,15 @@ static const fpi_tensor *sums_of(const cell *self, size_t index, const fpi_tenso
     return fpi_tensor_product(self->reader, x, self->gates[index].weights, self->gates[index].bias);
 }
 
+/* Replaces what each gate reads with its sums. Every other time step takes the gates backwards, so
+ * that it starts with the weights that the cache still holds. */
+static void sum_gates(const cell *self, const fpi_tensor **z, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = self->steps_done % 2 == 0 ? i : count - 1 - i;
+        z[index] = sums_of(self, index, z[index]);
+    }
+}
+
 static const fpi_tensor *activated(const cell *self, size_t which, const fpi_tensor *z) {
     if (self->clip > 0) {
         z = fpi_tensor_activate(self->reader, z,
@@ -84,9 +94,8 @@ static const fpi_tensor *beside(const cell *self, const fpi_tensor *x, const fpi
 #define SUB(a, b) fpi_tensor_binary(self->reader, FPI_STEP_SUB, a, b)
 #define MUL(a, b) fpi_tensor_binary(self->reader, FPI_STEP_MUL, a, b)
 
-static const fpi_tensor *lstm_gate(const cell *self, size_t index, const fpi_tensor *both) {
+static const fpi_tensor *lstm_gate(const cell *self, size_t index, const fpi_tensor *z) {
     const fpi_tensor *peepholes = fpi_node_input(self->node, PEEPHOLES);
-    const fpi_tensor *z = sums_of(self, index, both);
     if (peepholes != NULL) {
         z = ADD(z, MUL(self->c, fpi_tensor_run(self->reader, peepholes,
                                                (3 * self->direction + index) * self->width,
@@ -97,25 +106,27 @@ static const fpi_tensor *lstm_gate(const cell *self, size_t index, const fpi_ten
 
 static void advance_lstm(cell *self, const fpi_tensor *both) {
     enum { INPUT, OUTPUT, FORGET, CANDIDATE };
-    const fpi_tensor *input = lstm_gate(self, INPUT, both);
-    const fpi_tensor *forget = lstm_gate(self, FORGET, both);
-    const fpi_tensor *added = MUL(input, activated(self, 1, sums_of(self, CANDIDATE, both)));
+    const fpi_tensor *z[] = {both, both, both, both};
+    sum_gates(self, z, LSTM);
+    const fpi_tensor *input = lstm_gate(self, INPUT, z[INPUT]);
+    const fpi_tensor *forget = lstm_gate(self, FORGET, z[FORGET]);
+    const fpi_tensor *added = MUL(input, activated(self, 1, z[CANDIDATE]));
     self->c = ADD(MUL(forget, self->c), added);
-    const fpi_tensor *output = lstm_gate(self, OUTPUT, both);
+    const fpi_tensor *output = lstm_gate(self, OUTPUT, z[OUTPUT]);
     self->h = MUL(output, fpi_tensor_activate(self->reader, self->c, self->activations[2]));
 }
 
 enum { UPDATE, RESET, CANDIDATE_OF_GRU, CANDIDATE_OF_STATE };
 
 static void advance_gru(cell *self, const fpi_tensor *x, const fpi_tensor *both) {
-    const fpi_tensor *update = activated(self, 0, sums_of(self, UPDATE, both));
-    const fpi_tensor *reset = activated(self, 0, sums_of(self, RESET, both));
-    const fpi_tensor *z = sums_of(self, CANDIDATE_OF_GRU,
-                                  self->resets_late ? x : beside(self, x, MUL(reset, self->h)));
-    if (self->resets_late) {
-        z = ADD(z, MUL(reset, sums_of(self, CANDIDATE_OF_STATE, self->h)));
-    }
-    const fpi_tensor *candidate = activated(self, 1, z);
+    const fpi_tensor *z[] = {both, both, x, self->h};
+    sum_gates(self, z, self->resets_late ? FPI_COUNT_OF(z) : CANDIDATE_OF_GRU);
+    const fpi_tensor *update = activated(self, 0, z[UPDATE]);
+    const fpi_tensor *reset = activated(self, 0, z[RESET]);
+    const fpi_tensor *candidate = activated(
+        self, 1,
+        self->resets_late ? ADD(z[CANDIDATE_OF_GRU], MUL(reset, z[CANDIDATE_OF_STATE]))
+                          : sums_of(self, CANDIDATE_OF_GRU, beside(self, x, MUL(reset, self->h))));
     self->h = ADD(candidate, MUL(update, SUB(self->h, candidate)));
 }
 
@@ -128,6 +139,7 @@ static void advance(cell *self, const fpi_tensor *x) {
     } else {
         self->h = activated(self, 0, sums_of(self, 0, both));
     }
+    self->steps_done++;
 }
 
 /* The functions take their parameters from two lists, as far as each has any. */

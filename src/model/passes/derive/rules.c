@@ -16,10 +16,23 @@ static fpi_part widened(fpi_tape *tape, fpi_part x, size_t width) {
                       width};
 }
 
+/* The node that makes `x` by scaling, or NULL. */
+static const fpi_linear *as_scaling(const fpi_tape *tape, fpi_part x) {
+    const fpi_linear *node = x.change > FPI_SEED ? &tape->nodes[x.change] : NULL;
+    return node != NULL && node->kind == FPI_LINEAR_SCALE ? node : NULL;
+}
+
+/* Scalings are joined, here and in `plus`: a factor is computed once, but a map runs once for each
+ * direction. */
 static fpi_part scaled(fpi_tape *tape, fpi_part x, fpi_term factor) {
-    return factor.width > 0
-               ? mapped(tape, x, (fpi_linear){FPI_LINEAR_SCALE, x.width, .factor = factor})
-               : (fpi_part){FPI_NO_CHANGE, x.width};
+    fpi_terms *terms = &tape->terms;
+    if (factor.width == 0) {
+        return (fpi_part){FPI_NO_CHANGE, x.width};
+    }
+    const fpi_linear *inner = as_scaling(tape, x);
+    return mapped(tape, inner != NULL ? inner->parts[0] : x,
+                  (fpi_linear){FPI_LINEAR_SCALE, x.width,
+                               .factor = inner != NULL ? MUL(inner->factor, factor) : factor});
 }
 
 static fpi_part masked(fpi_tape *tape, fpi_part x, fpi_term mask) {
@@ -29,6 +42,12 @@ static fpi_part masked(fpi_tape *tape, fpi_part x, fpi_term mask) {
 static fpi_part plus(fpi_tape *tape, fpi_part a, fpi_part b) {
     if (a.change == FPI_NO_CHANGE || b.change == FPI_NO_CHANGE) {
         return a.change == FPI_NO_CHANGE ? b : a;
+    }
+    fpi_terms *terms = &tape->terms;
+    const fpi_linear *left = as_scaling(tape, a);
+    const fpi_linear *right = as_scaling(tape, b);
+    if (left != NULL && right != NULL && left->parts->change == right->parts->change) {
+        return scaled(tape, left->parts[0], ADD(left->factor, right->factor));
     }
     return (fpi_part){fpi_tape_add(tape, (fpi_linear){FPI_LINEAR_ADD, a.width, (fpi_part[]){a, b},
                                                       .part_count = 2}),
