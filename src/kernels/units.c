@@ -9,12 +9,11 @@
 #if defined(FPI_HAS_X86_UNITS)
 /* The first AVX-512 had no 16-bit products. */
 static const fpi_dense_kernel *const AVX512[] = {
-    &fpi_float32_avx512, &fpi_int16_avx512_vnni, &fpi_int8_avx512_vnni_bytes,
-    &fpi_int16_avx512,   &fpi_int8_avx512,       &fpi_int16_avx2,
-    &fpi_int8_avx2};
+    &fpi_float32_avx512, &fpi_int16_avx512_vnni, &fpi_int8_avx512_vnni_bytes, &fpi_int16_avx512,
+    &fpi_int8_avx512,    &fpi_int16_avx2,        &fpi_int8_avx2_widened};
 static const fpi_dense_kernel *const AVX2[] = {&fpi_float32_avx2, &fpi_int16_avx_vnni,
                                                &fpi_int8_avx_vnni_bytes, &fpi_int16_avx2,
-                                               &fpi_int8_avx2};
+                                               &fpi_int8_avx2_widened};
 #elif defined(FPI_HAS_ARM_UNITS)
 static const fpi_dense_kernel *const NEON[] = {&fpi_float32_neon, &fpi_int8_neon_bytes,
                                                &fpi_int16_neon, &fpi_int8_neon};

@@ -13,8 +13,8 @@ extern const fpi_dense_kernel fpi_float32_avx512, fpi_float32_avx2, fpi_float32_
 extern const fpi_dense_kernel fpi_int16_avx512_vnni, fpi_int16_avx512, fpi_int16_avx_vnni,
     fpi_int16_avx2, fpi_int16_neon, fpi_int16_portable;
 extern const fpi_dense_kernel fpi_int8_avx512_vnni_bytes, fpi_int8_avx512_vnni, fpi_int8_avx512,
-    fpi_int8_avx_vnni_bytes, fpi_int8_avx_vnni, fpi_int8_avx2, fpi_int8_neon_bytes, fpi_int8_neon,
-    fpi_int8_portable;
+    fpi_int8_avx_vnni_bytes, fpi_int8_avx_vnni, fpi_int8_avx2, fpi_int8_avx2_widened,
+    fpi_int8_neon_bytes, fpi_int8_neon, fpi_int8_portable;
 
 typedef struct {
     const char *name;

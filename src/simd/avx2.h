@@ -12,6 +12,7 @@ typedef vfloat vmask;
 INLINE vfloat v_splat(float x) { return _mm256_set1_ps(x); }
 INLINE vfloat v_fma(vfloat a, vfloat b, vfloat c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vfloat v_madd(vfloat a, vfloat b, vfloat c) { return v_fma(a, b, c); }
+/* Left to choose the form of each FMA, GCC moves the sums about, and spills some. */
 INLINE vfloat v_madd_in_place(vfloat a, vfloat b, vfloat c) {
     __asm__("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
     return c;
@@ -55,6 +56,8 @@ INLINE vint v_dot(vint sums, vint values, vint weights) {
 #endif
     return sums;
 }
+
+INLINE vint v_load_widened(const void *p) { return (vint)_mm256_cvtepi8_epi16(_mm_loadu_si128(p)); }
 
 INLINE void v_store_narrow(void *p, vint a) {
     const __m256i picks = _mm256_set1_epi64x(WORD_VALUES == 4 ? 0x0c080400 : 0x0d0c090805040100);

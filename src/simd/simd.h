@@ -8,6 +8,7 @@
  *   v_splat(x)
  *   v_fma(a, b, c)                      a * b + c, rounded once
  *   v_madd(a, b, c)                     the same, but "portable" rounds twice, which is faster
+ *   v_madd_in_place(a, b, c)            the same in c's register, where few are to spare
  *   v_max(a, b), v_min(a, b)            a > b ? a : b and a < b ? a : b, so NaN in b survives
  *   v_sqrt(a)
  *   v_less, v_less_equal, v_equal       false for NaN
@@ -22,6 +23,7 @@
  * ones of 16 bits or, with FPI_WORDS_OF_BYTES, four of 8 bits.
  *
  *   v_dot(sums, values, weights)        adds each word's products; `values` is one word, repeated
+ *   v_load_widened(p)                   words of 16-bit values from bytes; only AVX2 has it
  *   v_store_narrow(p, a)                each lane's low bits, as values of words
  *   weight_position(lane, i)            where in its vector the weight for a word's value i lies
  *   BYTE_OFFSET                         a value of 8 bits is unsigned, and stored less this

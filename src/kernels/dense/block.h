@@ -10,7 +10,8 @@
  * defines:
  *
  *   vsum, HAS_SEGMENTS
- *   add_product(scalar, factor, sum)
+ *   factor_word      what is stored for one lane of a vector, and load_factors(words)
+ *   add_product(scalar, factor, sum, is_crowded)
  *   block_ending     what it needs to turn sums into results
  *   skip_columns(ending, count), skip_lines(ending, count)
  *   finish_line(ending, scalars, sums, vectors, results)
@@ -49,7 +50,7 @@ typedef struct {
     ptrdiff_t scalar_line_stride;
     ptrdiff_t scalar_depth_stride;
 
-    const float *vectors;
+    const factor_word *vectors;
     size_t panel_stride;
     size_t depth_stride;
     size_t narrow_depth_stride; /* in a last panel of fewer than PANEL_VECTORS */
@@ -97,8 +98,8 @@ enum { LINES_OF_POINTER = 3 };
 
 typedef struct {
     const float *scalars[TALL_BLOCK_LINES / LINES_OF_POINTER];
-    const float *full;
-    const float *narrow;
+    const factor_word *full;
+    const factor_word *narrow;
 } cursor;
 
 INLINE cursor first_term(const block_run *p, int lines, int vectors) {
@@ -112,18 +113,19 @@ INLINE cursor first_term(const block_run *p, int lines, int vectors) {
 }
 
 /* Unless the strides are constants, the compiler would keep more offsets than it has registers. */
-INLINE void advance(const float **pointer, ptrdiff_t stride, bool is_whole_layer) {
-    *pointer += stride;
-    if (!is_whole_layer) {
-        FPI_CONCEAL(*pointer);
-    }
-}
+#define ADVANCE(pointer, stride)                                                                   \
+    do {                                                                                           \
+        (pointer) += (stride);                                                                     \
+        if (!is_whole_layer) {                                                                     \
+            FPI_CONCEAL(pointer);                                                                  \
+        }                                                                                          \
+    } while (0)
 
 INLINE vfloat factor_at(const block_run *p, const cursor *at, ptrdiff_t v, int vectors) {
     const bool is_in_full_panel = v < vectors / PANEL_VECTORS * PANEL_VECTORS;
-    const float *panel =
+    const factor_word *panel =
         is_in_full_panel ? at->full + (size_t)(v / PANEL_VECTORS) * p->panel_stride : at->narrow;
-    return v_load(panel + v % PANEL_VECTORS * LANES);
+    return load_factors(panel + v % PANEL_VECTORS * LANES);
 }
 
 /* The registers beside the sums hold only the block's shorter side, so the longer one is outermost.
@@ -144,13 +146,13 @@ INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines,
         }
     }
     UNROLLED for (int i = 0; i < lines; i += LINES_OF_POINTER) {
-        advance(&at->scalars[i / LINES_OF_POINTER], p->scalar_depth_stride, is_whole_layer);
+        ADVANCE(at->scalars[i / LINES_OF_POINTER], p->scalar_depth_stride);
     }
     if (vectors >= PANEL_VECTORS) {
-        advance(&at->full, (ptrdiff_t)p->depth_stride, is_whole_layer);
+        ADVANCE(at->full, p->depth_stride);
     }
     if (vectors % PANEL_VECTORS != 0) {
-        advance(&at->narrow, (ptrdiff_t)p->narrow_depth_stride, is_whole_layer);
+        ADVANCE(at->narrow, p->narrow_depth_stride);
     }
 }
 

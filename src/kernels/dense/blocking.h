@@ -1,7 +1,7 @@
 /* The one loop that cuts a product into blocks: their shapes, their order, and what they fetch
  * ahead.
  *
- * Weights lie in panels of PANEL_WIDTH neurons, each with a row of 32-bit words for every step of
+ * Weights lie in panels of PANEL_WIDTH neurons, each with a row of words for every step of
  * the depth. The last panel is as narrow as whole vectors allow. */
 #ifndef FPI_KERNELS_DENSE_BLOCKING_H
 #define FPI_KERNELS_DENSE_BLOCKING_H
@@ -91,7 +91,7 @@ INLINE void multiply_lines(block_run *p, size_t lines, size_t vectors) {
 
 /* For `vectors` vectors of neurons from the first, over the whole depth. Field by field, as GCC
  * clears a whole structure with a string instruction that takes as long as a small layer. */
-INLINE void start_by_row(block_run *p, const float *panels, size_t depth, const float *bias,
+INLINE void start_by_row(block_run *p, const factor_word *panels, size_t depth, const float *bias,
                          fpi_lines source, fpi_lines target, size_t vectors) {
     p->scalars = source.data;
     p->scalar_line_stride = source.stride;
@@ -116,7 +116,7 @@ INLINE void prefetch_next_panel(block_run *p, size_t rows) {
     const unsigned blocks = (unsigned)fpi_max(rows / BLOCK_LINES, 4);
     p->prefetch = (const char *)(p->vectors + p->panel_stride);
     p->prefetch_step =
-        (unsigned)(PANEL_WIDTH * terms_in_turn(BLOCK_LINES, PANEL_VECTORS) * sizeof(float)) /
+        (unsigned)(PANEL_WIDTH * terms_in_turn(BLOCK_LINES, PANEL_VECTORS) * sizeof(factor_word)) /
         blocks;
 }
 
@@ -135,7 +135,7 @@ INLINE bool gains_from_halves(size_t lines, size_t vectors) {
  * bias. */
 INLINE void multiply_by_panels(block_run *p, size_t done, fpi_tile *tile,
                                const fpi_product *product, prefetch_planner *plan_prefetch) {
-    const float *const panels = p->vectors;
+    const factor_word *const panels = p->vectors;
     const float *const bias = p->bias;
     const block_ending ending = p->ending;
     const size_t lines = product->count;
@@ -143,8 +143,8 @@ INLINE void multiply_by_panels(block_run *p, size_t done, fpi_tile *tile,
     for (size_t column = product->first; column < product->end; column += width) {
         const size_t vectors = fpi_divide_up(fpi_min(width, product->end - column), LANES);
         const bool is_halved = gains_from_halves(lines, vectors);
-        const float *const weights = panels + column / PANEL_WIDTH * p->panel_stride +
-                                     done * fpi_min(vectors, PANEL_VECTORS) * LANES;
+        const factor_word *const weights = panels + column / PANEL_WIDTH * p->panel_stride +
+                                           done * fpi_min(vectors, PANEL_VECTORS) * LANES;
         p->narrow_depth_stride = is_halved ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
         p->narrow_offset =
             vectors > PANEL_VECTORS ? done * (PANEL_WIDTH - p->narrow_depth_stride) : 0;

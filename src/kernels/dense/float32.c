@@ -7,7 +7,10 @@
 
 enum { HAS_SEGMENTS = 1 };
 typedef vfloat vsum;
+typedef float factor_word;
 typedef char block_ending;
+
+#define load_factors v_load
 
 INLINE vfloat add_product(vfloat scalar, vfloat factor, vfloat sum, bool is_crowded) {
     return is_crowded ? v_madd_in_place(scalar, factor, sum) : v_madd(scalar, factor, sum);

@@ -1,5 +1,5 @@
-/* The int16 and int8 dense kernels. This is compiled for each way to multiply words: with words of
- * bytes it gives int8, and otherwise both, as int8's numbers fit words of 16 bits too. */
+/* The int16 and int8 dense kernels. This is compiled for each way to multiply words. With weights
+ * of bytes it gives int8, and otherwise both, as int8's numbers fit words of 16 bits too. */
 #include "kernels/dense/quantise.h"
 #include "kernels/units.h"
 #include "platform/features.h"
@@ -8,6 +8,24 @@
 
 enum { HAS_SEGMENTS = 0 };
 typedef vint vsum;
+
+#if defined(FPI_WEIGHTS_OF_BYTES)
+typedef int8_t weight;
+#else
+typedef int16_t weight;
+#endif
+
+typedef struct {
+    weight weights[WORD_VALUES];
+} factor_word;
+
+INLINE vfloat load_factors(const factor_word *words) {
+#if defined(FPI_WEIGHTS_OF_BYTES) && !defined(FPI_WORDS_OF_BYTES)
+    return (vfloat)v_load_widened(words);
+#else
+    return v_load((const float *)words);
+#endif
+}
 
 /* Of one block of the depth. */
 typedef struct {
@@ -37,7 +55,7 @@ INLINE void finish_line(const block_ending *ending, const float *words, const vi
                         int vectors, vfloat *results) {
     const vfloat line_scale = v_splat(words[ending->line_numbers + LINE_SCALE]);
     UNROLLED for (int v = 0; v < vectors; v++) { results[v] = FPI_CONVERT_VECTOR(sums[v], vfloat); }
-    if (WORD_VALUES == 4 || ending->has_zeros) {
+    if (sizeof(weight) == 1 || ending->has_zeros) {
         const vfloat zero = v_splat(words[ending->line_numbers + LINE_ZERO]);
         UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
             results[v] = v_fma(zero, v_load(ending->totals + v * LANES), results[v]);
@@ -57,7 +75,9 @@ enum { SCALES, TOTALS, STARTS, NEURON_LISTS };
 INLINE size_t panels_at(size_t depth) { return padded_depth(depth); }
 
 INLINE size_t list_at(size_t depth, size_t neurons, size_t block, size_t list) {
-    return panels_at(depth) + panels_size(word_count(depth) + block * NEURON_LISTS + list, neurons);
+    return panels_at(depth) +
+           panels_size(word_count(depth), neurons) * sizeof(factor_word) / sizeof(float) +
+           panels_size(block * NEURON_LISTS + list, neurons);
 }
 
 static size_t matrix_bytes(size_t depth, size_t neurons) {
@@ -73,7 +93,7 @@ static size_t staged_floats(size_t depth) {
 }
 
 static fpi_precision precision_of(const fpi_layer *layer) {
-    return WORD_VALUES == 4 ? FPI_INT8_PRECISION : layer->packed[FPI_FUSED].kernel->precision;
+    return sizeof(weight) == 1 ? FPI_INT8_PRECISION : layer->packed[FPI_FUSED].kernel->precision;
 }
 
 static const float *weights_at(const fpi_layer *layer, const float *weights, size_t position) {
@@ -133,11 +153,11 @@ static void pack_part(const fpi_layer *layer, const float *weights, size_t block
         const float *row = weights_at(layer, weights, position) + column;
         const double share = packed[position] != 0 ? 1.0 / packed[position] : 0;
         char *words =
-            (char *)(packed + panels_at(depth) +
+            (char *)((factor_word *)(packed + panels_at(depth)) +
                      panel_position(word_count(depth), neurons, position / WORD_VALUES, column));
         for (size_t i = 0; i < width; i++) {
-            const narrow integer =
-                (narrow)(factors[i] != 0 ? (row[i] * share * factors[i] + 0x1.8p52) - 0x1.8p52 : 0);
+            const weight integer =
+                (weight)(factors[i] != 0 ? (row[i] * share * factors[i] + 0x1.8p52) - 0x1.8p52 : 0);
             const size_t at = i / LANES * LANES * WORD_VALUES +
                               weight_position(i % LANES, position % WORD_VALUES);
             memcpy(words + at * sizeof integer, &integer, sizeof integer);
@@ -173,7 +193,7 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
     const size_t turns = fpi_divide_up(product->count, BLOCK_LINES) * p->depth /
                          terms_in_turn(BLOCK_LINES, PANEL_VECTORS);
     if (tile->upcoming_bytes == 0 || is_narrow(vectors) ||
-        p->panel_stride / PANEL_WIDTH * product->end * sizeof(float) > CACHED_BYTES ||
+        p->panel_stride / PANEL_WIDTH * product->end * sizeof(factor_word) > CACHED_BYTES ||
         (tile->hooks != NULL && tile->hooks->share != NULL)) {
         prefetch_next_panel(p, product->count);
         return;
@@ -192,8 +212,8 @@ static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_pro
     const float *packed = fpi_packed_matrix(layer, product);
     const size_t words = word_count(layer->depth);
     block_run whole;
-    start_by_row(&whole, packed + panels_at(layer->depth), words, NULL, product->source,
-                 product->target, 0);
+    start_by_row(&whole, (const factor_word *)(packed + panels_at(layer->depth)), words, NULL,
+                 product->source, product->target, 0);
     for (size_t block = 0, done = 0; done < words; block++, done += whole.depth) {
         whole.depth = whole.segment = fpi_min(FPI_DEPTH_BLOCK / WORD_VALUES, words - done);
         whole.bias = packed + list_at(layer->depth, layer->neurons, block, STARTS);
@@ -209,7 +229,7 @@ static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_pro
 }
 
 static void stage(staging s, size_t count, fpi_precision precision) {
-    if (WORD_VALUES == 4 || precision == FPI_INT8_PRECISION) {
+    if (sizeof(weight) == 1 || precision == FPI_INT8_PRECISION) {
         stage_lines(s, count, FPI_INT8_PRECISION);
     } else {
         stage_lines(s, count, FPI_INT16_PRECISION);
@@ -247,7 +267,7 @@ static fpi_cost cost(size_t depth, size_t neurons, fpi_layout layout) {
         .staged_floats = staged_floats, .cost = cost, .run = run, .multiply = multiply             \
     }
 
-#if !defined(FPI_WORDS_OF_BYTES)
+#if !defined(FPI_WEIGHTS_OF_BYTES)
 const fpi_dense_kernel FPI_KERNEL_NAME(fpi_int16) = DESCRIPTOR(FPI_INT16_PRECISION);
 #endif
 const fpi_dense_kernel FPI_KERNEL_NAME(fpi_int8) = DESCRIPTOR(FPI_INT8_PRECISION);
