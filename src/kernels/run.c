@@ -6,9 +6,12 @@
 #include <float.h>
 
 INLINE void run_instruction(const fpi_instruction *instruction, fpi_tile *tile) {
+    if (instruction->kind == FPI_STEP_DENSE) { /* ahead of the switch's indirect jump */
+        instruction->layer.packed[tile->engine].kernel->run(instruction, tile);
+        return;
+    }
     switch (instruction->kind) {
     case FPI_STEP_DENSE:
-        instruction->layer.packed[tile->engine].kernel->run(instruction, tile);
         return;
     case FPI_STEP_ACTIVATION:
         fpi_map(instruction, tile, fpi_tile_lines(tile, instruction->operands).data);
@@ -65,7 +68,10 @@ static void flush_subnormals(const fpi_tile *tile, const fpi_place *place) {
 }
 
 INLINE void store_results(const fpi_program *program, const fpi_tile *tile) {
-    if (tile->y.data != NULL) {
+    if (tile->y.data != NULL && tile->span == 1 && tile->y.column_stride == 1) {
+        copy_floats(tile->y.data, fpi_tile_lines(tile, &program->output).data,
+                    program->output.width);
+    } else if (tile->y.data != NULL) {
         fpi_store(tile, &program->output, &tile->y);
     }
     if (program->class_count > 0) {

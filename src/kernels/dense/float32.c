@@ -1,11 +1,12 @@
 /* The float32 dense kernel. */
+#include "kernels/elementwise/functions.h"
 #include "kernels/units.h"
 #include "simd/simd.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { HAS_SEGMENTS = 1 };
+enum { HAS_SEGMENTS = 1, FEW_SUMS = 4 };
 typedef vfloat vsum;
 typedef float factor_word;
 typedef char block_ending;
@@ -29,19 +30,54 @@ INLINE void finish_line(const block_ending *ending, const float *scalars, const 
 #include "kernels/dense/blocking.h"
 #include "kernels/dense/sparse.h"
 
+/* The smallest layers apply the commonest activations before they store. False for any other. */
+INLINE bool activate_sums(const fpi_instruction *dense, block_sums sums, int lines, int vectors) {
+    const fpi_activation_kind kind = dense->activation.kind;
+    if (kind == FPI_RELU) {
+        EACH_SUM { sums[i][v] = v_max(v_splat(0), sums[i][v]); }
+    } else if (kind == FPI_SIGMOID && !dense->may_be_rough) {
+        EACH_SUM { sums[i][v] = v_sigmoid(sums[i][v]); }
+    } else if (kind == FPI_SIGMOID) {
+        EACH_SUM { sums[i][v] = rough_sigmoid(sums[i][v]); }
+    } else if (kind == FPI_TANH && !dense->may_be_rough) {
+        EACH_SUM { sums[i][v] = v_tanh(sums[i][v]); }
+    } else if (kind == FPI_TANH) {
+        EACH_SUM { sums[i][v] = rough_tanh(sums[i][v]); }
+    } else {
+        return kind == FPI_IDENTITY;
+    }
+    return true;
+}
+
 /* A whole layer that is one block. With the shape known, the set-up vanishes; for a small network
  * it would otherwise cost as much as the arithmetic. */
 INLINE void run_single_block(const fpi_instruction *dense, const fpi_tile *tile, int lines,
                              int vectors) {
-    const fpi_lines target = {fpi_tile_lines(tile, &dense->target).data, vectors * LANES};
+    const fpi_tile known = {.layout = FPI_BY_ROW,
+                            .span = (size_t)lines,
+                            .scratch = tile->scratch,
+                            .x = tile->x,
+                            .reads_x_in_place = tile->reads_x_in_place};
+    const fpi_lines target = {fpi_tile_lines(&known, &dense->target).data, vectors * LANES};
     const fpi_layer *layer = &dense->layer;
     block_run p;
     start_by_row(&p, layer->packed[FPI_FUSED].data, layer->depth, layer->bias,
-                 fpi_dense_source(tile, dense), target, (size_t)vectors);
+                 fpi_dense_source(&known, dense), target, (size_t)vectors);
     p.segment = layer->segment;
-    p.rectifies = ends_in_relu(dense);
-    multiply_block(&p, lines, vectors, true);
-    finish_activation(dense, tile, target.data);
+    if (lines * vectors > FEW_SUMS) {
+        p.rectifies = ends_in_relu(dense);
+        multiply_block(&p, lines, vectors, true);
+        finish_activation(dense, tile, target.data);
+        return;
+    }
+    block_sums sums;
+    start_sums(&p, sums, lines, vectors);
+    accumulate_segments(&p, sums, lines, vectors, true);
+    const bool is_activated = activate_sums(dense, sums, lines, vectors);
+    EACH_SUM { v_store(target.data + (i * vectors + v) * LANES, sums[i][v]); }
+    if (!is_activated) {
+        fpi_map(dense, tile, target.data);
+    }
 }
 
 #define DEFINE_LAYER(lines, vectors)                                                               \

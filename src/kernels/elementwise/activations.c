@@ -101,26 +101,10 @@ RESULT(sign, v_select(v_less(v_splat(0), v_abs(x)), v_flip_sign(v_splat(1), (vbi
 RESULT(floor, v_floor(x))
 RESULT(round, v_round(x))
 
-INLINE vfloat rough_denominator(vfloat x) {
-    const exp_parts parts = split_exp_roughly(v_within(x, -EXP_HIGHEST, -EXP_LOWEST), -1);
-    return v_madd(parts.power, exp_fraction(parts), v_splat(1));
-}
-
-INLINE vfloat rough_expm1(vfloat x, float factor, float scale) {
-    const exp_parts parts = split_exp_roughly(x, factor);
-    const vfloat power = scale * parts.power;
-    return v_madd(power * parts.r, parts.slope, power - scale);
-}
-
-INLINE vfloat rough_tanh(vfloat x) {
-    const vfloat below = rough_expm1(v_within(x, -10, 10), 2, 1);
-    return below / (below + 2.0F);
-}
-
 /* At an integer precision, these take the place of the commonest that need e^x. */
 #define ROUGH_ACTIVATIONS(X)                                                                       \
     X(FPI_SIGMOID, sigmoid) X(FPI_TANH, tanh) X(FPI_ELU, elu) X(FPI_SILU, silu)
-RESULT(rough_sigmoid, 1.0F / rough_denominator(x))
+RESULT(rough_sigmoid, rough_sigmoid(x))
 RESULT(rough_tanh, rough_tanh(x))
 RESULT(rough_elu,
        v_select(v_less(x, v_splat(0)), rough_expm1(v_at_least(x, EXP_LOWEST), 1, alpha), x))

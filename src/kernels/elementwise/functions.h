@@ -124,6 +124,24 @@ INLINE exp_parts split_exp_roughly(vfloat x, float factor) {
     return (exp_parts){exponent.power, r, POLYNOMIAL(r, slope)};
 }
 
+INLINE vfloat rough_denominator(vfloat x) {
+    const exp_parts parts = split_exp_roughly(v_within(x, -EXP_HIGHEST, -EXP_LOWEST), -1);
+    return v_madd(parts.power, exp_fraction(parts), v_splat(1));
+}
+
+INLINE vfloat rough_sigmoid(vfloat x) { return 1.0F / rough_denominator(x); }
+
+INLINE vfloat rough_expm1(vfloat x, float factor, float scale) {
+    const exp_parts parts = split_exp_roughly(x, factor);
+    const vfloat power = scale * parts.power;
+    return v_madd(power * parts.r, parts.slope, power - scale);
+}
+
+INLINE vfloat rough_tanh(vfloat x) {
+    const vfloat below = rough_expm1(v_within(x, -10, 10), 2, 1);
+    return below / (below + 2.0F);
+}
+
 /* ln(1 + u) = 2 atanh(u / (2 + u)), for u from 0 to 1. */
 INLINE vfloat v_log1p_bounded(vfloat u) {
     static const float terms[] = {2, 0.666664183F, 0.400214374F, 0.280030251F, 0.280067801F};
