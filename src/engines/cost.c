@@ -27,7 +27,8 @@ static float extra_cycles_by_row(const fpi_instruction *instruction) {
 fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t lanes) {
     const size_t moved = program->input.width + program->output.width;
     const float transposing =
-        moved > FPI_WIDE_TRANSPOSE ? FPI_CYCLES_TO_TRANSPOSE_WIDE : FPI_CYCLES_TO_TRANSPOSE;
+        (moved > FPI_WIDE_TRANSPOSE ? FPI_CYCLES_TO_TRANSPOSE_WIDE : FPI_CYCLES_TO_TRANSPOSE) +
+        FPI_CYCLES_TO_TRANSPOSE_VECTOR / (float)lanes;
     fpi_cost cost = {.per_row =
                          layout == FPI_BY_ROW ? FPI_CYCLES_PER_ROW : transposing * (float)moved};
     for (size_t i = 0; i < program->count; i++) {
@@ -43,7 +44,7 @@ fpi_cost fpi_program_cost(const fpi_program *program, fpi_layout layout, size_t 
             cost.per_row += (float)width * cycles_per_vector(instruction) / (float)lanes;
         }
         if (instruction->kind == FPI_STEP_LOOKUP && layout == FPI_BY_COLUMN) {
-            cost.per_row += (float)width * FPI_CYCLES_TO_TRANSPOSE_WIDE;
+            cost.per_row += (float)width * transposing;
         }
         if (instruction->mapping != NULL) {
             cost.per_row += (float)width * FPI_CYCLES_TO_SEARCH;

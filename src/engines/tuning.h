@@ -14,8 +14,9 @@
 #define FPI_CYCLES_PER_PASS 2.0F       /* for each vector of another step's */
 #define FPI_CYCLES_PER_FUNCTION 6.0F   /* for each vector, of any activation but ReLU */
 #define FPI_CYCLES_TO_SEARCH 20.0F     /* for each number that is encoded or interpolated */
-#define FPI_CYCLES_TO_TRANSPOSE 0.2F   /* by column, for each float in or out */
-#define FPI_CYCLES_TO_TRANSPOSE_WIDE 0.28F
+#define FPI_CYCLES_TO_TRANSPOSE 0.14F  /* by column, for each float in or out */
+#define FPI_CYCLES_TO_TRANSPOSE_WIDE 0.22F
+#define FPI_CYCLES_TO_TRANSPOSE_VECTOR 1.0F /* and for each vector of them */
 #define FPI_CYCLES_PER_COPY 4.0F   /* by row, to start on a run of columns; a single one takes 1 */
 enum { FPI_LEAST_COPIED_RUN = 4 }; /* on average, or the columns go one by one */
 enum { FPI_WIDE_TRANSPOSE = 256 }; /* floats in and out, from which a tile outgrows the cache */

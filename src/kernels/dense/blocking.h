@@ -82,7 +82,9 @@ INLINE void multiply_in_blocks_of(size_t height, block_run *p, size_t lines, siz
 }
 
 INLINE void multiply_lines(block_run *p, size_t lines, size_t vectors) {
-    if (is_narrow(vectors)) {
+    /* The caller's rows may be a multiple of 4 KiB apart, and one set of the cache holds only so
+     * many. */
+    if (is_narrow(vectors) && (p->scalar_line_stride % 1024 != 0 || lines < BLOCK_LINES + 3)) {
         multiply_in_blocks_of(TALL_BLOCK_LINES, p, lines, vectors);
     } else {
         multiply_in_blocks_of(BLOCK_LINES, p, lines, vectors);

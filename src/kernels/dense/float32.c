@@ -241,7 +241,7 @@ static fpi_cost cost(size_t depth, size_t neurons, fpi_layout layout) {
         return (fpi_cost){.per_row = cycles_by_row(depth, neurons)};
     }
     /* Unpacked weights that outgrow the first-level cache are far apart, which costs misses. */
-    const size_t cached_weights = 16384;
+    const size_t cached_weights = 12288;
     const float miss_penalty = depth * neurons > cached_weights ? 1.15F : 1.0F;
     /* However few the rows, a block takes its time. */
     return (fpi_cost){.fixed = (float)depth * (float)fpi_divide_up(neurons, BLOCK_LINES) / 2,
