@@ -8,7 +8,7 @@
  *   v_splat(x)
  *   v_fma(a, b, c)                      a * b + c, rounded once
  *   v_madd(a, b, c)                     the same, but "portable" rounds twice, which is faster
- *   v_madd_in_place(a, b, c)            the same in c's register, where few are to spare
+ *   v_madd_in_place(a, b, c)            the same in c's register, with a and b in registers
  *   v_max(a, b), v_min(a, b)            a > b ? a : b and a < b ? a : b, so NaN in b survives
  *   v_sqrt(a)
  *   v_less, v_less_equal, v_equal       false for NaN

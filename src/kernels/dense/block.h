@@ -11,7 +11,7 @@
  *
  *   vsum, HAS_SEGMENTS
  *   factor_word      what is stored for one lane of a vector, and load_factors(words)
- *   add_product(scalar, factor, sum, is_crowded)
+ *   add_product(scalar, factor, sum, holds_factors)
  *   block_ending     what it needs to turn sums into results
  *   skip_columns(ending, count), skip_lines(ending, count)
  *   finish_line(ending, scalars, sums, vectors, results)
@@ -132,6 +132,7 @@ INLINE vfloat factor_at(const block_run *p, const cursor *at, ptrdiff_t v, int v
  */
 INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines, int vectors,
                      bool is_whole_layer) {
+    const bool holds_factors = lines > 1; /* for one line, an FMA can read them from memory */
     const bool is_tall = lines >= vectors;
     const ptrdiff_t longer = is_tall ? lines : vectors;
     const ptrdiff_t shorter = is_tall ? vectors : lines;
@@ -141,8 +142,8 @@ INLINE void add_term(const block_run *p, cursor *at, block_sums sums, int lines,
             const ptrdiff_t v = is_tall ? inner : outer;
             const float scalar =
                 at->scalars[i / LINES_OF_POINTER][i % LINES_OF_POINTER * p->scalar_line_stride];
-            sums[i][v] =
-                add_product(v_splat(scalar), factor_at(p, at, v, vectors), sums[i][v], lines > 1);
+            sums[i][v] = add_product(v_splat(scalar), factor_at(p, at, v, vectors), sums[i][v],
+                                     holds_factors);
         }
     }
     UNROLLED for (int i = 0; i < lines; i += LINES_OF_POINTER) {
@@ -196,7 +197,7 @@ INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int ve
     cursor at = first_term(p, lines, vectors);
     block_sums in_registers;
     vsum on_stack[ACCUMULATORS];
-    const bool fits_twice = 2 * lines * vectors <= ACCUMULATORS;
+    const bool fits_twice = 2 * lines * vectors < ACCUMULATORS;
     EACH_SUM { in_registers[i][v] = sums[i][v]; }
     for (size_t left = p->depth;;) {
         const size_t count = has_segments ? fpi_min(left, p->segment) : left;

@@ -13,8 +13,8 @@ typedef char block_ending;
 
 #define load_factors v_load
 
-INLINE vfloat add_product(vfloat scalar, vfloat factor, vfloat sum, bool is_crowded) {
-    return is_crowded ? v_madd_in_place(scalar, factor, sum) : v_madd(scalar, factor, sum);
+INLINE vfloat add_product(vfloat scalar, vfloat factor, vfloat sum, bool holds_factors) {
+    return holds_factors ? v_madd_in_place(scalar, factor, sum) : v_madd(scalar, factor, sum);
 }
 
 #define skip_columns(ending, count)

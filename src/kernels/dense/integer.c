@@ -36,8 +36,8 @@ typedef struct {
     fpi_lines addends;   /* the bias for every line, or the results of the blocks before */
 } block_ending;
 
-INLINE vint add_product(vfloat word, vfloat weights, vint sum, bool is_crowded) {
-    (void)is_crowded;
+INLINE vint add_product(vfloat word, vfloat weights, vint sum, bool holds_factors) {
+    (void)holds_factors;
     return v_dot(sum, (vint)word, (vint)weights);
 }
 
