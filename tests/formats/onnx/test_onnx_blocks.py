@@ -48,7 +48,7 @@ def test_an_index_outside_its_table_names_its_row(index, message):
     ("index_of", "formula"),
     [
         (lambda g, ids: g.Mod(ids, 5), lambda ids: ids % 5),
-        (lambda g, ids: g.Mod(g.Div(ids, 3), 5), lambda ids: np.int64(np.fix(ids / 3)) % 5),
+        (lambda g, ids: g.Mod(g.Div(ids, 3), 5), lambda ids: np.int64(np.trunc(ids / 3)) % 5),
         (lambda g, ids: g.Mod(g.Mul(ids, 2**24 + 1), 5), lambda ids: ids * (2**24 + 1) % 5),
     ],
 )

@@ -6,6 +6,7 @@ the list by running this file with FWDPROP_TEST_UPDATE=1.
 """
 
 import os
+import re
 from pathlib import Path
 
 import fwdprop
@@ -17,6 +18,8 @@ from onnx_graphs import ENGINES, load
 
 DATA = Path("/usr/share/libonnx-testdata/data")
 PASSING = Path(__file__).with_name("conformance.txt")
+# Old releases store bfloat16 as integers, and 1.17 wraps an int8 product that has to saturate.
+FAULTY = re.compile("BFLOAT16|qlinearmatmul_.D_int8")
 
 
 def read_arrays(folder, side, count):
@@ -32,8 +35,7 @@ def read_case(folder):
     inputs = [value for value in graph.input if value.name not in stored]
     is_tensors = all(value.type.HasField("tensor_type") for value in [*inputs, *graph.output])
     is_standard = all(node.domain == "" for node in graph.node)
-    # Old releases store bfloat16 as integers.
-    if not inputs or not is_tensors or not is_standard or "BFLOAT16" in folder.name:
+    if not inputs or not is_tensors or not is_standard or FAULTY.search(folder.name):
         return None
     x, *others = read_arrays(folder, "input", len(inputs))
     for value, array in zip(inputs[1:], others, strict=True):
@@ -49,7 +51,7 @@ def matches(net, model, x, expected):
     is_half = any(
         value.type.tensor_type.elem_type == TensorProto.FLOAT16 for value in model.graph.output
     )
-    row = x.astype(np.float32).ravel()
+    row = x.ravel() if x.dtype == object else x.astype(np.float32).ravel()
     is_label = model.graph.node[-1].op_type in ("ArgMax", "ArgMin")
     y = np.ravel(net.predict(row) if is_label else net(row))
     wanted = np.concatenate([array.astype(np.float64).ravel() for array in expected])
