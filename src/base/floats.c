@@ -70,12 +70,10 @@ void fpi_floats_read_transposed(fpi_float_array source, size_t rows, size_t colu
     }
 }
 
-float fpi_float_parse(const char *text, char **end) { return fpi_c_strtof(text, end); }
-
 void fpi_float_format(float value, char text[FPI_FLOAT_TEXT_SIZE]) {
     for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
         fpi_c_format(text, FPI_FLOAT_TEXT_SIZE, digits, (double)value);
-        if (fpi_float_parse(text, NULL) == value) {
+        if (fpi_c_strtof(text, NULL) == value) {
             break;
         }
     }

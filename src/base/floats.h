@@ -41,12 +41,9 @@ void fpi_floats_read(fpi_float_array source, size_t first, size_t count, float *
 /* Converts a (rows, columns) matrix into its (columns, rows) transpose. */
 void fpi_floats_read_transposed(fpi_float_array source, size_t rows, size_t columns, float *target);
 
-/* strtof in the C locale. */
-float fpi_float_parse(const char *text, char **end);
-
 enum { FPI_FLOAT_TEXT_SIZE = 24 };
 
-/* The fewest digits that fpi_float_parse reads back to `value`. */
+/* The fewest digits that fpi_c_strtof reads back to `value`. */
 void fpi_float_format(float value, char text[FPI_FLOAT_TEXT_SIZE]);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/floats.h"
 #include "base/sizes.h"
+#include "platform/c_locale.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -92,7 +93,7 @@ fp_status fpi_activation_parse(const char *text, fpi_activation *out) {
                             i);
         }
         char *end = NULL;
-        parameters[i] = fpi_float_parse(rest + 1, &end);
+        parameters[i] = fpi_c_strtof(rest + 1, &end);
         if (end == rest + 1 || (*end != '\0' && *end != ':') || isnan(parameters[i])) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                             "activation \"%.64s\": parameter %zu is not a number", text, i + 1);

@@ -1,5 +1,6 @@
 #include "table/cells.h"
 
+#include "base/utf8.h"
 #include "table/numbers.h"
 
 #include <math.h>
@@ -19,17 +20,6 @@ static double read_decimal(const fpi_block *block, const char *at) {
     return block->power_of_ten > 0 ? number / block->power_of_ten : number * -block->power_of_ten;
 }
 
-static size_t write_utf8(uint32_t code, char *target) {
-    const size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    target[0] = (char)(more == 0         ? code
-                       : code > 0x10ffff ? 0xff
-                                         : 0xff80U >> more | code >> 6 * more);
-    for (size_t i = 1; i <= more; i++) {
-        target[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
-    }
-    return 1 + more;
-}
-
 static void read_padded_text(const fpi_block *block, const char *at, fpi_cell *cell) {
     const size_t unit = block->type == FWDPROP_UINT8 ? 1 : sizeof(uint32_t);
     size_t bytes = block->length * unit;
@@ -43,7 +33,7 @@ static void read_padded_text(const fpi_block *block, const char *at, fpi_cell *c
     for (size_t i = 0; unit > 1 && i < bytes && length <= FPI_MAX_TEXT_BYTES; i += unit) {
         uint32_t code = 0;
         memcpy(&code, at + i, sizeof code);
-        length += write_utf8(code, cell->buffer + length);
+        length += fpi_write_utf8(code, cell->buffer + length);
     }
     set_text(cell, unit == 1 ? at : cell->buffer, unit == 1 ? bytes : length);
 }

@@ -1,5 +1,6 @@
 /* Stored numbers. */
 #include "base/floats.h"
+#include "platform/c_locale.h"
 #include "support/random.h"
 #include "support/testing.h"
 
@@ -51,7 +52,7 @@ TEST(text_reads_back_to_the_same_float) {
         float value = 0;
         memcpy(&value, &bits, sizeof value);
         fpi_float_format(value, text);
-        assert_floats_near(FLOATS(fpi_float_parse(text, NULL)), &value, 1, 0);
+        assert_floats_near(FLOATS(fpi_c_strtof(text, NULL)), &value, 1, 0);
     }
     fpi_float_format(0.1F, text);
     assert_string_equal(text, "0.1");

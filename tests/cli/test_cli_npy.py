@@ -28,7 +28,8 @@ def score(tool, width, data, *options, piped=False):
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize(
-    "kind", ["f4", "f8", ">f4", ">f8", "i1", "i2", ">i4", "i8", "u1", ">u2", "u4", "u8", "?"]
+    "kind",
+    ["f2", "f4", "f8", ">f2", ">f4", ">f8", "i1", "i2", ">i4", "i8", "u1", ">u2", "u4", "u8", "?"],
 )
 def test_types_and_orders(tool, kind, order):
     x = np.arange(-7, 8).reshape(5, 3).astype(kind, order=order)
@@ -64,6 +65,11 @@ def test_chosen_and_kept_columns(tool, order):
     data = npy_bytes(np.array([[2**60 + 1, 5, 6], [-3, 7, 8]], order=order))
     out = tool.output("run", tool.identity(2), "-c", "3,2", "-k", "1", data=data)
     assert out == f"{2**60 + 1},6,5\n-3,8,7\n"
+
+
+def test_a_kept_column_of_float16(tool):
+    data = npy_bytes(np.array([[-0.375, 5]], np.float16))
+    assert tool.output("run", tool.identity(1), "-c", "2", "-k", "1", data=data) == "-0.375,5\n"
 
 
 @pytest.mark.parametrize("piped", [False, True])

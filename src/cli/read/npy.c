@@ -1,5 +1,6 @@
 #include "read/npy.h"
 
+#include "base/floats.h"
 #include "numbers.h"
 #include "read/cells.h"
 #include "read/record.h"
@@ -133,17 +134,18 @@ static bool check_range(const npy_reader *npy, size_t rows) {
 
 /* In its own precision: an id may not fit a float. */
 static span format_item(const npy_header *header, const void *item, char *text) {
-    if (header->type == FWDPROP_FLOAT32 || header->type == FWDPROP_FLOAT64) {
-        const char *end = header->type == FWDPROP_FLOAT32
-                              ? number_format_float(text, *(const float *)item)
-                              : number_format_double(text, *(const double *)item);
-        return (span){text, (size_t)(end - text)};
-    }
     const size_t size = header->item_size;
     uint64_t bits = 0;
-    memcpy((char *)&bits + (FPI_IS_LITTLE_ENDIAN ? 0 : sizeof bits - size), item, size);
+    memcpy(&bits, item, size);
+    if (header->kind == 'f') {
+        const char *end = size == sizeof(double) ? number_format_double(text, *(const double *)item)
+                          : size == sizeof(float)
+                              ? number_format_float(text, *(const float *)item)
+                              : number_format_float(text, fpi_float_from_half((uint32_t)bits));
+        return (span){text, (size_t)(end - text)};
+    }
     const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-    const bool negative = header->is_signed && bits >= sign;
+    const bool negative = header->kind == 'i' && bits >= sign;
     (void)snprintf(text, NUMBER_TEXT_SIZE, "%s%" PRIu64, negative ? "-" : "",
                    negative ? 2 * sign - bits : bits);
     return span_of(text);

@@ -30,10 +30,10 @@ static bool take_type(const char **at, npy_header *header) {
     static const struct {
         char name[3];
         fp_type type;
-    } known[] = {{"f4", FWDPROP_FLOAT32}, {"f8", FWDPROP_FLOAT64}, {"b1", FWDPROP_BOOL},
-                 {"i1", FWDPROP_INT8},    {"i2", FWDPROP_INT16},   {"i4", FWDPROP_INT32},
-                 {"i8", FWDPROP_INT64},   {"u1", FWDPROP_UINT8},   {"u2", FWDPROP_UINT16},
-                 {"u4", FWDPROP_UINT32},  {"u8", FWDPROP_UINT64}};
+    } known[] = {{"f2", FWDPROP_FLOAT16}, {"f4", FWDPROP_FLOAT32}, {"f8", FWDPROP_FLOAT64},
+                 {"b1", FWDPROP_BOOL},    {"i1", FWDPROP_INT8},    {"i2", FWDPROP_INT16},
+                 {"i4", FWDPROP_INT32},   {"i8", FWDPROP_INT64},   {"u1", FWDPROP_UINT8},
+                 {"u2", FWDPROP_UINT16},  {"u4", FWDPROP_UINT32},  {"u8", FWDPROP_UINT64}};
     span type;
     TRY(!take(at, "[") || FAIL("the array is structured; save a plain array of numbers"));
     TRY(take_string(at, &type) || damaged());
@@ -41,13 +41,14 @@ static bool take_type(const char **at, npy_header *header) {
     for (size_t i = 0; has_order && i < sizeof known / sizeof *known; i++) {
         if (span_equals(span_after(type, 1), span_of(known[i].name))) {
             header->type = known[i].type;
-            header->is_signed = type.text[1] == 'i';
+            header->kind = type.text[1];
             header->item_size = (size_t)(type.text[2] - '0');
-            header->swapped = type.text[0] == (NPY_NATIVE_ORDER == '<' ? '>' : '<');
+            header->swapped = type.text[0] == '>';
             return true;
         }
     }
-    return FAIL("the array's type is %s; save float32, float64 or integers", excerpt_of(type).text);
+    return FAIL("the array's type is %s; save floats of up to 64 bits, or integers",
+                excerpt_of(type).text);
 }
 
 static bool take_shape(const char **at, npy_header *header) {

@@ -2,20 +2,17 @@
 #ifndef FWDPROP_CLI_NPY_HEADER_H
 #define FWDPROP_CLI_NPY_HEADER_H
 
-#include "platform/compiler.h"
 #include "read/source.h"
 
 #include <fwdprop.h>
 
 enum { NPY_FIRST_BYTE = 0x93, NPY_DIMENSION_LIMIT = 32 };
 
-#define NPY_NATIVE_ORDER (FPI_IS_LITTLE_ENDIAN ? '<' : '>')
-
 typedef struct {
     fp_type type;
-    bool is_signed; /* of an integer */
+    char kind; /* NumPy's letter: f, i, u or b */
     size_t item_size;
-    bool swapped; /* not in this machine's byte order */
+    bool swapped; /* big-endian */
     bool fortran_order;
     size_t dimensions;
     uint64_t shape[NPY_DIMENSION_LIMIT];

@@ -2,7 +2,6 @@
 
 #include "files.h"
 #include "platform/descriptors.h"
-#include "read/npy_header.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -60,10 +59,10 @@ bool npy_writer_finish(npy_writer *writer, const results *answers) {
     char header[HEADER_SIZE] = "\x93NUMPY\x01";
     header[8] = HEADER_SIZE - PREFIX_SIZE;
     const int end =
-        PREFIX_SIZE +
-        snprintf(header + PREFIX_SIZE, HEADER_SIZE - PREFIX_SIZE,
-                 "{'descr': '%c%s', 'fortran_order': False, 'shape': (%" PRIu64 ",%s), }",
-                 NPY_NATIVE_ORDER, answers->class_width > 0 ? "i8" : "f4", writer->rows, width);
+        PREFIX_SIZE + snprintf(header + PREFIX_SIZE, HEADER_SIZE - PREFIX_SIZE,
+                               "{'descr': '<%s', 'fortran_order': False, 'shape': (%" PRIu64
+                               ",%s), }",
+                               answers->class_width > 0 ? "i8" : "f4", writer->rows, width);
     memset(header + end, ' ', (size_t)(HEADER_SIZE - end));
     header[HEADER_SIZE - 1] = '\n';
     TRY(seek_to(writer, 0) && file_write(descriptor_of(writer), header, sizeof header));

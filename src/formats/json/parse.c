@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "platform/c_locale.h"
 
 #include <errno.h>
@@ -100,15 +101,6 @@ static uint32_t take_unit(parser *in) {
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-static void put_utf8(uint32_t code, char **out) {
-    static const uint32_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
-    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *(*out)++ = (char)(LEADS[more] | code >> 6 * more);
-    for (int i = more - 1; i >= 0; i--) {
-        *(*out)++ = (char)(0x80 | (code >> 6 * i & 0x3f));
-    }
-}
-
 static fp_status parse_escape(parser *in, char **out) {
     static const char LETTERS[] = "\"\\/bfnrt";
     static const char MEANINGS[] = "\"\\/\b\f\n\r\t";
@@ -130,7 +122,7 @@ static fp_status parse_escape(parser *in, char **out) {
     if (code == 0 || code - LOW_HALF < HALVES) {
         return invalid(in, "a wrong escape");
     }
-    put_utf8(code, out);
+    *out += fpi_write_utf8(code, *out);
     return FWDPROP_OK;
 }
 

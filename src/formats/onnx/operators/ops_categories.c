@@ -5,6 +5,7 @@
 #include "formats/onnx/operators/operators.h"
 #include "formats/onnx/tensors/arithmetic.h"
 #include "formats/onnx/tensors/integers.h"
+#include "formats/onnx/tensors/picking.h"
 #include "formats/onnx/tensors/stored.h"
 #include "formats/onnx/tensors/views.h"
 
@@ -88,15 +89,6 @@ static const fpi_tensor *default_for(fpi_reader *reader, fpi_node *node, int typ
     return number;
 }
 
-static const fpi_tensor *positions_below(fpi_reader *reader, size_t count) {
-    const fpi_shape shape = fpi_vector_shape(count);
-    fpi_tensor *positions = fpi_constant_new(reader, &shape, FPI_TYPE_INT64, false);
-    for (size_t i = 0; positions != NULL && i < count; i++) {
-        fpi_constant_set(positions, i, fpi_integer_number((int64_t)i));
-    }
-    return positions;
-}
-
 /* The caller frees it. ONNX has no missing text, and "" stands for that. */
 static fpi_mapping *mapping_of(fpi_reader *reader, const fpi_tensor *keys,
                                const fpi_tensor *results, const double *unknown) {
@@ -125,7 +117,7 @@ static const fpi_tensor *encode_constant(fpi_reader *reader, encoding how, const
     const size_t count = how.keys->count;
     int64_t *positions = fpi_reader_allocate(reader, x->count, sizeof *positions);
     fpi_mapping *mapping =
-        mapping_of(reader, how.keys, positions_below(reader, count), &(double){-1});
+        mapping_of(reader, how.keys, fpi_constant_steps(reader, count, 1), &(double){-1});
     for (size_t i = 0; mapping != NULL && positions != NULL && i < x->count; i++) {
         double position = 0;
         (void)fpi_mapping_encode(mapping, fpi_constant_get(x, i).real, &position);
@@ -220,7 +212,7 @@ static const fpi_tensor *one_hot_encoder(fpi_reader *reader, fpi_node *node, con
         return NULL;
     }
     shape.dims[shape.rank++] = 1;
-    how.results = positions_below(reader, how.keys->count);
+    how.results = fpi_constant_steps(reader, how.keys->count, 1);
     how.unknown =
         fpi_node_int(node, "zeros", 1) != 0 ? fpi_constant_of_integers(reader, &none, 1) : NULL;
     const fpi_tensor *codes =

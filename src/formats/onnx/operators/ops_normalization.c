@@ -20,7 +20,7 @@ static const fpi_tensor *reduce(fpi_reader *reader, fpi_node *node, const fpi_te
 
 /* The variant is the activation that makes the wanted element the largest. */
 static const fpi_tensor *arg_extreme(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const size_t axis = fpi_resolve_axis(reader, fpi_node_int(node, "axis", 0), x->shape.rank);
+    const size_t axis = fpi_node_axis(reader, node, x, 0);
     const bool keeps_axis = fpi_node_int(node, "keepdims", 1) != 0;
     const bool takes_last = fpi_node_int(node, "select_last_index", 0) != 0;
     const fpi_shape without = fpi_shape_without(&x->shape, fpi_axis(axis));
@@ -33,14 +33,13 @@ static const fpi_tensor *arg_extreme(fpi_reader *reader, fpi_node *node, const f
 
 static const fpi_tensor *softmax(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     const bool flattens = reader->graph->opset < 13;
-    const size_t axis =
-        fpi_resolve_axis(reader, fpi_node_int(node, "axis", flattens ? 1 : -1), x->shape.rank);
+    const size_t axis = fpi_node_axis(reader, node, x, flattens ? 1 : -1);
     return fpi_tensor_normalize(reader, (fpi_activation_kind)node->variant, x,
                                 flattens ? fpi_axes_from(&x->shape, axis) : fpi_axis(axis));
 }
 
 static const fpi_tensor *lp_normalization(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const size_t axis = fpi_resolve_axis(reader, fpi_node_int(node, "axis", -1), x->shape.rank);
+    const size_t axis = fpi_node_axis(reader, node, x, -1);
     const int64_t p = fpi_node_int(node, "p", 2);
     if (p != 1 && p != 2) {
         return FPI_MALFORMED(reader, "its p is %" PRId64 ", not 1 or 2", p);
@@ -102,8 +101,7 @@ static const fpi_tensor *standardize(fpi_reader *reader, fpi_node *node, const f
 static fpi_axes trailing_axes(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
     /* The precision of the statistics; ours is always float32. */
     (void)fpi_node_int(node, "stash_type", 1);
-    const int64_t first = fpi_node_int(node, "axis", -1);
-    return fpi_axes_from(&x->shape, fpi_resolve_axis(reader, first, x->shape.rank));
+    return fpi_axes_from(&x->shape, fpi_node_axis(reader, node, x, -1));
 }
 
 static const fpi_tensor *layer_norm(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {

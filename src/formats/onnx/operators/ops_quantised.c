@@ -198,7 +198,7 @@ static const fpi_tensor *linear_activation(fpi_reader *reader, fpi_node *node,
 }
 
 static const fpi_tensor *linear_softmax(fpi_reader *reader, fpi_node *node, const fpi_tensor *x) {
-    const size_t axis = fpi_resolve_axis(reader, fpi_node_int(node, "axis", -1), x->shape.rank);
+    const size_t axis = fpi_node_axis(reader, node, x, -1);
     const fpi_axes axes =
         fpi_node_int(node, "opset", 0) < 13 ? fpi_axes_from(&x->shape, axis) : fpi_axis(axis);
     return requantised(
@@ -212,8 +212,7 @@ static const fpi_tensor *linear_concat(fpi_reader *reader, fpi_node *node,
                                        const fpi_tensor *scale) {
     (void)scale;
     const size_t count = (node->proto->n_input - 2) / 3;
-    const size_t axis = fpi_resolve_axis(reader, fpi_node_int(node, "axis", 1),
-                                         fpi_node_input(node, 2)->shape.rank);
+    const size_t axis = fpi_node_axis(reader, node, fpi_node_input(node, 2), 1);
     const fpi_tensor **parts = fpi_reader_allocate(reader, count, sizeof(const fpi_tensor *));
     for (size_t i = 0; parts != NULL && i < count; i++) {
         parts[i] = dequantised(reader, node, 2 + 3 * i, 1);
