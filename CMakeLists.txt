@@ -4,7 +4,7 @@ file(STRINGS include/fwdprop.h version_lines REGEX "^#define FWDPROP_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts . version)
 project(fwdprop VERSION ${version} LANGUAGES C
-        DESCRIPTION "Fast inference for fully connected neural networks on a CPU")
+        DESCRIPTION "Fast inference for networks of dense layers on a CPU")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(FWDPROP_STATIC "Build a static library instead of a shared one" OFF)

@@ -1,4 +1,4 @@
-/* fwdprop: inference for fully connected neural networks on a CPU, in float32.
+/* fwdprop: inference for networks of dense layers on a CPU, by default in float32.
  *
  * This header is the C reference. Rules that hold throughout:
  *
@@ -47,7 +47,7 @@ typedef enum fp_status {
     FWDPROP_ERROR_MEMORY = 2,      /* an allocation failed */
     FWDPROP_ERROR_IO = 3,          /* a file can't be read or written */
     FWDPROP_ERROR_FORMAT = 4,      /* a file is damaged, or is not a model */
-    FWDPROP_ERROR_UNSUPPORTED = 5, /* a valid model that is not a fully connected network */
+    FWDPROP_ERROR_UNSUPPORTED = 5, /* a valid model that fwdprop can't run */
     FWDPROP_ERROR_LIMIT = 6        /* a size is past a documented limit */
 } fp_status;
 

@@ -1,4 +1,4 @@
-"""Fast inference for fully connected neural networks on a CPU.
+"""Fast inference for networks of dense layers on a CPU.
 
 Get a `Network` from `load`, `from_sklearn`, `from_torch` or a list of layers, then call it.
 """

@@ -18,7 +18,7 @@ pub enum ErrorKind {
     Io,
     /// A file is damaged, or is not a model.
     Format,
-    /// A valid model that is not a fully connected network.
+    /// A valid model that fwdprop can't run.
     Unsupported,
     /// A size is past a documented limit.
     Limit,

@@ -1,5 +1,5 @@
 #![cfg_attr(feature = "ndarray", doc = include_str!("../../../docs/rust.md"))]
-//! Fast inference for fully connected neural networks on a CPU. Start with [`Network`].
+//! Fast inference for networks of dense layers on a CPU. Start with [`Network`].
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 #[cfg(feature = "ndarray")]

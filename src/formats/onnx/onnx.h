@@ -1,4 +1,4 @@
-/* ONNX models that are fully connected networks (docs/models.md).
+/* ONNX models that are made of dense layers (docs/models.md).
  *
  * parse/ reads the file into a graph. lowering/ chooses what to compute and finds the rows. Then
  * operators/ lowers each needed node to steps, through the functions of tensors/. */
