@@ -175,7 +175,11 @@ static bool prepare_text(piece *self, column_copy *copy) {
     copy->text->ends[0] = 0;
     copy->is_missing = (bool *)(copy->text->ends + rows + 1);
     copy->bytearray = PyByteArray_FromStringAndSize(NULL, 0);
-    return piece_hold(self, copy->bytearray);
+    if (!piece_hold(self, copy->bytearray)) {
+        return false;
+    }
+    copy->bytes = PyByteArray_AsString(copy->bytearray);
+    return true;
 }
 
 static bool add_column(piece *self, cells column, double *numbers, known_types *known) {
