@@ -1,6 +1,8 @@
 """Text, categories and float64 digits reach the model, and so do its named inputs."""
 
 import json
+import sys
+from collections import UserDict
 from concurrent.futures import ThreadPoolExecutor
 
 import fwdprop
@@ -159,6 +161,50 @@ def test_one_row_of_vectors(ports, x):
         row = {"time": time, "goal": x[0, 3:5].tolist(), "state": x[0, :3]}
         assert_array_equal(ports(row), x[0], strict=True)
         assert_array_equal(ports(pd.Series(row)), x[0], strict=True)
+
+
+def outcome(call, x):
+    try:
+        y = call(x)
+    except fwdprop.Error as error:
+        return str(error)
+    return y.shape, y.dtype, y.tobytes()
+
+
+def test_a_small_dict_is_read_like_any_other_mapping(ports, cities):
+    """Only a plain dict takes the short way."""
+    named = load_graph(
+        "graph (double[N, 2] x) => (double[N, 2] y) <double c = {1e9}> { y = Sub(x, c) }",
+        feature_names=["a", "b"],
+    )
+    rng = np.random.default_rng(0)
+
+    def value(width, form, dtype):
+        shape = [(), (width,), (1, width), (3, width), (3,), (0, width), (3, 2)][form]
+        array = np.asarray(rng.choice([1e9 + 1, 2, np.nan], shape)).astype(dtype)
+        return array if shape else rng.choice([array.item(), 7, 10**400, None])
+
+    answered = 0
+    for net in (ports, named, cities):
+        widths = {name: part.stop - part.start for name, part in net.inputs.items()}
+        widths = dict.fromkeys(net.feature_names, 1) if net.feature_names else widths
+        for _ in range(500):
+            usual = rng.integers(7), rng.choice(["f4", "f8"])
+            x = {}
+            for name in rng.permutation(list(widths)).tolist():
+                odd = rng.integers(7), rng.choice([">f4", "f4", "f8", ">f8"])
+                x[name] = value(widths[name], *(odd if rng.random() < 0.2 else usual))
+            assert outcome(net, x) == outcome(net, UserDict(x)), x
+            answered += not isinstance(outcome(net, x), str)
+    assert answered > 300
+
+
+def test_a_small_dict_keeps_no_references(ports, x):
+    row = {"state": x[0, :3], "goal": x[0, 3:5], "time": x[0, 5:]}
+    watched = [row, *row.values(), ports._keys]
+    before = list(map(sys.getrefcount, watched))
+    assert_array_equal(ports(row), x[0], strict=True)
+    assert list(map(sys.getrefcount, watched)) == before
 
 
 def test_a_missing_vector(ports):

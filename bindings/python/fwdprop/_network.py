@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import functools
 import math
 import numbers
 import operator
@@ -335,6 +336,12 @@ class Network(NetworkBase):
                 self._choices.clear()
             self._choices[names] = choice
         return choice
+
+    @functools.cached_property
+    def _keys(self) -> tuple[tuple[str, int], ...]:
+        """The names and widths by which the extension packs a small dict."""
+        names = self._feature_names
+        return tuple((dict.fromkeys(names, 1) if names else dict(self._inputs)).items())
 
     def _table_of(self, x: Any, may_be_sparse: bool) -> Table:
         """The extension calls this with input that is not a bare array."""

@@ -1,4 +1,5 @@
 /* The arguments of net(x) and its kin. Network._table_of opens whatever is not a bare array. */
+#include "packing.h"
 #include "result.h"
 #include "task.h"
 
@@ -55,27 +56,6 @@ static bool set_table(source *from, PyObject *table) {
     npy_intp dims[NPY_MAXDIMS];
     const int ndim = PyArray_IntpFromSequence(sizes, dims, NPY_MAXDIMS);
     return ndim >= 0 && set_shape(from, Py_MIN(ndim, NPY_MAXDIMS), dims);
-}
-
-/* Whether it nests only numbers and bare arrays. NumPy would drop the names and masks of others. */
-static bool is_plain(PyObject *x, int depth) {
-    if (PyFloat_CheckExact(x) || PyLong_CheckExact(x) || PyBool_Check(x) ||
-        PyArray_IsScalar(x, Number)) {
-        return true;
-    }
-    if (PyArray_CheckExact(x)) {
-        return PyArray_ISNUMBER((PyArrayObject *)x);
-    }
-    const bool is_list = PyList_CheckExact(x);
-    if ((!is_list && !PyTuple_CheckExact(x)) || depth == NPY_MAXDIMS) {
-        return false;
-    }
-    for (Py_ssize_t i = 0; i < Py_SIZE(x); i++) {
-        if (!is_plain(is_list ? PyList_GetItem(x, i) : PyTuple_GetItem(x, i), depth + 1)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* The rows of a small, contiguous array of this type and width, and else 0. */
@@ -147,17 +127,22 @@ static PyObject *run_beside(task work, source *from, PyObject *v) {
 /* `x` is the input of `owner`. `out` and `v` may be None. */
 static PyObject *run(task work, network_object *owner, PyObject *x, PyObject *out, PyObject *v) {
     source from = {.owner = owner, .out = out == Py_None ? NULL : (PyArrayObject *)out};
-    const bool is_sequence = !PyArray_CheckExact(x) && is_plain(x, 0);
-    PyObject *input = is_sequence ? PyArray_FromAny(x, NULL, 0, 0, 0, NULL) : Py_NewRef(x);
+    /* A copy would hide that `out` overlaps one of a dict's arrays. */
+    PyObject *input =
+        out != Py_None && PyDict_CheckExact(x) ? Py_NewRef(x) : packed_input(owner, x);
     if (input == NULL) {
         return NULL;
     }
     PyArrayObject *array = (PyArrayObject *)input;
-    if (work.kind == TASK_FORWARD && work.network == owner && owner->rounds_input &&
-        out == Py_None && v == Py_None) {
-        const npy_intp rows = quick_row_count(owner, input, float64_dtype, owner->input_width);
-        if (rows > 0 && rows * owner->input_width <= STACK_FLOATS) {
-            PyObject *y = run_rounded(owner, array, rows);
+    if (work.kind == TASK_FORWARD && work.network == owner && out == Py_None && v == Py_None) {
+        const npy_intp width = owner->input_width;
+        const npy_intp floats = quick_row_count(owner, input, float32_dtype, width);
+        const npy_intp doubles =
+            owner->rounds_input ? quick_row_count(owner, input, float64_dtype, width) : 0;
+        if (floats > 0 || (doubles > 0 && doubles * width <= STACK_FLOATS)) {
+            PyObject *y =
+                floats > 0 ? run_quickly(owner, PyArray_DATA(array), PyArray_NDIM(array), floats, 0)
+                           : run_rounded(owner, array, doubles);
             Py_DECREF(input);
             return y;
         }

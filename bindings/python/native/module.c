@@ -10,6 +10,7 @@ PyArray_Descr *float64_dtype;
 PyArray_Descr *int64_dtype;
 PyObject *out_keyword;
 PyObject *table_of_name;
+PyObject *keys_name;
 
 static PyObject *errors_module;
 static PyObject *cells_module;
@@ -71,7 +72,8 @@ static bool fill_module(PyObject *module) {
     int64_dtype = PyArray_DescrFromType(NPY_INT64);
     out_keyword = PyUnicode_InternFromString("out");
     table_of_name = out_keyword == NULL ? NULL : PyUnicode_InternFromString("_table_of");
-    errors_module = table_of_name == NULL ? NULL : PyImport_ImportModule("fwdprop._errors");
+    keys_name = table_of_name == NULL ? NULL : PyUnicode_InternFromString("_keys");
+    errors_module = keys_name == NULL ? NULL : PyImport_ImportModule("fwdprop._errors");
     cells_module = errors_module == NULL ? NULL : PyImport_ImportModule("fwdprop._cells");
     if (cells_module == NULL) {
         return false;

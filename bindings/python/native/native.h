@@ -62,6 +62,7 @@ extern PyArray_Descr *int64_dtype;
 /* Interned. */
 extern PyObject *out_keyword;
 extern PyObject *table_of_name;
+extern PyObject *keys_name;
 
 /* Each raises the exception that stands for `status`, and returns NULL. */
 PyObject *raise_formatted(fp_status status, const char *format, ...);
