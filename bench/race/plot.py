@@ -40,7 +40,7 @@ def main() -> None:
             errors, speeds = zip(*sorted(points), strict=True)
             panel.step(errors, speeds, where="post", label=label, color=colour, marker=marker)
         title = f"{network}, {rows:,} {'row' if rows == 1 else 'rows'}"
-        panel.set(title=title, xlabel="relative RMS error", xlim=(3e-8, 0.1), ylim=(0, None))
+        panel.set(title=title, xlabel="relative RMS error", xlim=(3e-8, 1), ylim=(0, None))
         panel.set_xscale("log")
         panel.grid(alpha=0.25)
         panel.yaxis.set_major_formatter(ticker.EngFormatter())
