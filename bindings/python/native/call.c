@@ -198,9 +198,6 @@ __attribute__((noinline)) static PyObject *call_generally(network_object *self, 
     }
     const npy_intp rows = quick_row_count(self, x, float32_dtype, self->input_width);
     PyArrayObject *input = (PyArrayObject *)x;
-    if (rows > 0 && out == Py_None) {
-        return run_quickly(self, PyArray_DATA(input), PyArray_NDIM(input), rows, 0);
-    }
     PyArrayObject *y = (PyArrayObject *)out;
     if (rows > 0 && quick_row_count(self, out, float32_dtype, self->output_width) == rows &&
         PyArray_NDIM(y) == PyArray_NDIM(input) && PyArray_ISWRITEABLE(y)) {

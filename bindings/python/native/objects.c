@@ -84,7 +84,7 @@ static inline void copy_text(char *target, const char *text, size_t size) {
         memcpy(target + inward, text + inward, MOVE);
         memcpy(target + size - MOVE - inward, text + size - MOVE - inward, MOVE);
         memcpy(target + size - MOVE, text + size - MOVE, MOVE);
-    } else if (size > 0) {
+    } else {
         memcpy(target, text, size);
     }
 }

@@ -147,8 +147,8 @@ static bool read_coded_text(const loader *self, run cells, double *numbers) {
     }
     double codes[RUN];
     fpi_cell cell;
-    for (size_t i = read_text(self, entries, 0, entries->rows, codes) ? entries->rows : 0;
-         i < entries->rows; i++) {
+    const bool has_codes = read_text(self, entries, 0, entries->rows, codes);
+    for (size_t i = 0; i < entries->rows && !has_codes; i++) {
         fpi_cell_read(from->table, entries, i, 0, &cell);
         if (cell.kind != FPI_CELL_TEXT) {
             return false;
