@@ -74,48 +74,48 @@ static void blank_invalid(double *numbers, const uint8_t *validity, size_t first
     blank(numbers, mask + first % 8, 1, count);
 }
 
-static const char *first_cell(const loader *self, run cells) {
-    return fpi_block_cell(cells.block, self->from->first_row + cells.row, cells.column);
+static const char *first_cell(const loader *self, const run *cells) {
+    return fpi_block_cell(cells->block, self->from->first_row + cells->row, cells->column);
 }
 
-static void read_numbers(const loader *self, run cells, double *numbers) {
-    const fpi_block *block = cells.block;
-    const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells.row);
-    const ptrdiff_t column = (ptrdiff_t)cells.column;
+static void read_numbers(const loader *self, const run *cells, double *numbers) {
+    const fpi_block *block = cells->block;
+    const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells->row);
+    const ptrdiff_t column = (ptrdiff_t)cells->column;
     fpi_convert_numbers(block->type, first_cell(self, cells),
-                        cells.goes_down ? block->row_stride : block->column_stride, cells.count,
+                        cells->goes_down ? block->row_stride : block->column_stride, cells->count,
                         numbers);
     if (block->mask != NULL) {
         const uint8_t *mask =
             block->mask + row * block->mask_row_stride + column * block->mask_column_stride;
         const ptrdiff_t stride =
-            cells.goes_down ? block->mask_row_stride : block->mask_column_stride;
+            cells->goes_down ? block->mask_row_stride : block->mask_column_stride;
         if (stride == 1) {
-            blank(numbers, mask, 1, cells.count);
+            blank(numbers, mask, 1, cells->count);
         } else {
-            blank(numbers, mask, stride, cells.count);
+            blank(numbers, mask, stride, cells->count);
         }
     }
     const size_t bit = block->first_bit + (size_t)row;
-    if (block->validity != NULL && cells.goes_down) {
-        blank_invalid(numbers, block->validity, bit, cells.count);
+    if (block->validity != NULL && cells->goes_down) {
+        blank_invalid(numbers, block->validity, bit, cells->count);
     } else if (block->validity != NULL && !fpi_bit_at(block->validity, bit)) {
-        blank(numbers, &(uint8_t){1}, 0, cells.count);
+        blank(numbers, &(uint8_t){1}, 0, cells->count);
     }
 }
 
-static void read_cells(const loader *self, run cells, double *numbers) {
+static void read_cells(const loader *self, const run *cells, double *numbers) {
     const fpi_table_tile *from = self->from;
     fpi_cell cell;
-    for (size_t i = 0; i < cells.count; i++) {
-        const size_t row = cells.row + (cells.goes_down ? i : 0);
-        const size_t own_column = cells.column + (cells.goes_down ? 0 : i);
+    for (size_t i = 0; i < cells->count; i++) {
+        const size_t row = cells->row + (cells->goes_down ? i : 0);
+        const size_t own_column = cells->column + (cells->goes_down ? 0 : i);
         const size_t column = self->first_column + own_column;
         numbers[i] = 0;
         if (!from->inputs->columns[column].is_used) {
             continue;
         }
-        fpi_cell_read(from->table, cells.block, from->first_row + row, own_column, &cell);
+        fpi_cell_read(from->table, cells->block, from->first_row + row, own_column, &cell);
         const bool wants_text = fpi_model_is_text(from->model, column);
         if (cell.kind == FPI_CELL_TEXT && wants_text) {
             numbers[i] = fpi_vocabulary_find(&from->model->vocabulary, cell.text, cell.length);
@@ -139,10 +139,10 @@ static bool read_text(const loader *self, const fpi_block *block, size_t row, si
 }
 
 /* Looks each entry of a short dictionary up once. */
-static bool read_coded_text(const loader *self, run cells, double *numbers) {
+static bool read_coded_text(const loader *self, const run *cells, double *numbers) {
     const fpi_table_tile *from = self->from;
-    const fpi_block *entries = fpi_table_inner(from->table, cells.block);
-    if (entries->rows > cells.count) {
+    const fpi_block *entries = fpi_table_inner(from->table, cells->block);
+    if (entries->rows > cells->count) {
         return false;
     }
     double codes[RUN];
@@ -156,7 +156,7 @@ static bool read_coded_text(const loader *self, run cells, double *numbers) {
         codes[i] = fpi_vocabulary_find(&from->model->vocabulary, cell.text, cell.length);
     }
     read_numbers(self, cells, numbers);
-    for (size_t i = 0; i < cells.count; i++) {
+    for (size_t i = 0; i < cells->count; i++) {
         if (numbers[i] >= (double)(int64_t)entries->rows) {
             return false;
         }
@@ -165,15 +165,15 @@ static bool read_coded_text(const loader *self, run cells, double *numbers) {
     return true;
 }
 
-static bool read_text_column(const loader *self, run cells, double *numbers) {
-    const fpi_block *block = cells.block;
-    if (!cells.goes_down ||
-        !fpi_model_is_text(self->from->model, self->first_column + cells.column)) {
+static bool read_text_column(const loader *self, const run *cells, double *numbers) {
+    const fpi_block *block = cells->block;
+    if (!cells->goes_down ||
+        !fpi_model_is_text(self->from->model, self->first_column + cells->column)) {
         return false;
     }
     return block->form == FPI_FORM_TYPED && block->inner != 0
                ? read_coded_text(self, cells, numbers)
-               : read_text(self, block, self->from->first_row + cells.row, cells.count, numbers);
+               : read_text(self, block, self->from->first_row + cells->row, cells->count, numbers);
 }
 
 INLINE void scatter(const destination *to, size_t at, size_t step, const double *restrict numbers,
@@ -186,16 +186,16 @@ INLINE void scatter(const destination *to, size_t at, size_t step, const double 
     }
 }
 
-static void load_run(const loader *self, run cells, bool is_plain) {
+static void load_run(const loader *self, const run *cells, bool is_plain) {
     const destination to = self->to;
     const size_t at =
-        cells.row * to.row_step + (self->first_column + cells.column) * to.column_step;
-    const size_t step = cells.goes_down ? to.row_step : to.column_step;
-    const fpi_block *block = cells.block;
+        cells->row * to.row_step + (self->first_column + cells->column) * to.column_step;
+    const size_t step = cells->goes_down ? to.row_step : to.column_step;
+    const fpi_block *block = cells->block;
     if (is_plain && to.floats != NULL && step == 1 && fpi_block_is_bare(block) &&
-        (cells.goes_down ? block->row_stride : block->column_stride) ==
+        (cells->goes_down ? block->row_stride : block->column_stride) ==
             (ptrdiff_t)fpi_type_size(block->type)) {
-        convert_to_floats(block->type, first_cell(self, cells), cells.count, to.floats + at);
+        convert_to_floats(block->type, first_cell(self, cells), cells->count, to.floats + at);
         return;
     }
     double buffer[RUN];
@@ -206,9 +206,9 @@ static void load_run(const loader *self, run cells, bool is_plain) {
         read_cells(self, cells, numbers);
     }
     if (step != 1) {
-        scatter(&to, at, step, numbers, cells.count);
+        scatter(&to, at, step, numbers, cells->count);
     } else if (numbers == buffer) {
-        scatter(&to, at, 1, numbers, cells.count);
+        scatter(&to, at, 1, numbers, cells->count);
     }
 }
 
@@ -253,7 +253,7 @@ static bool load_packed_rows(const loader *self, const fpi_block *block) {
     float floats[FLOATS];
     fpi_tile part = *tile;
     for (size_t row = 0; row < tile->rows; row += step) {
-        const char *source = first_cell(self, (run){.block = block, .row = row});
+        const char *source = first_cell(self, &(run){.block = block, .row = row});
         const bool is_ready =
             block->type == FWDPROP_FLOAT32 && (uintptr_t)source % sizeof(float) == 0;
         part.rows = fpi_min(step, tile->rows - row);
@@ -287,7 +287,7 @@ static void load_block(const loader *self, const fpi_block *block) {
         for (size_t i = 0; i < length; i += RUN) {
             const run cells = {block, goes_down ? i : line, goes_down ? line : i,
                                fpi_min(RUN, length - i), goes_down};
-            load_run(self, cells, is_plain);
+            load_run(self, &cells, is_plain);
         }
     }
 }
