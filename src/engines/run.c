@@ -1,6 +1,7 @@
 #include "engines/run.h"
 
 #include "base/sizes.h"
+#include "engines/prefetch.h"
 #include "engines/table_schedule.h"
 #include "engines/tuning.h"
 #include "kernels/io/tables.h"
@@ -14,8 +15,7 @@
 enum {
     PAGE_FLOATS = 1024,
     MOST_SHARES = 64,
-    PREFETCHING_TILES = 8,    /* a shorter run finds its rows in cache */
-    PREFETCHED_OUTPUTS = 1024 /* more in one burst would stall */
+    PREFETCHING_TILES = 8 /* a shorter run finds its rows in cache */
 };
 
 typedef struct {
@@ -133,37 +133,15 @@ FPI_COLD static void blank_row(const fpi_call *call, size_t row) {
     }
 }
 
-static void prefetch(const float *start, size_t floats) {
-    for (size_t i = 0; i < floats; i += FPI_LINE_FLOATS) {
-        FPI_PREFETCH(start + i);
-    }
-}
-
-/* What the dense kernels don't fetch ahead: this tile's output and, from column-major data, whose
- * streams are too many for the CPU to follow, the next tile's input. */
-static void prefetch_edges(const fpi_program *program, const fpi_tile *tile) {
-    const size_t outputs = tile->rows * program->output.width;
-    if (tile->y.data != NULL && fpi_is_row_major(&tile->y, program->output.width) &&
-        outputs <= PREFETCHED_OUTPUTS) {
-        prefetch(tile->y.data, outputs);
-    }
-    for (size_t i = 0; tile->x.row_stride == 1 && i < program->input.width; i++) {
-        prefetch(tile->x.data + (ptrdiff_t)i * tile->x.column_stride + tile->rows, tile->rows);
-    }
-}
-
-/* `later_rows` follow the tile in this thread's run. */
-static void run_matrix_tile(const fpi_call *call, fpi_tile *tile, size_t row, size_t later_rows,
+/* `next_rows` are those of the next tile in this thread's run. */
+static void run_matrix_tile(const fpi_call *call, fpi_tile *tile, size_t row, size_t next_rows,
                             bool prefetches) {
     const fpi_program *program = call->policy->program;
-    const size_t width = program->input.width;
+    fpi_stretch stretches[FPI_MOST_STRETCHES];
     tile->x.data = call->x.data + (ptrdiff_t)row * call->x.row_stride;
-    if (fpi_is_row_major(&call->x, width)) {
-        tile->upcoming = (const char *)(tile->x.data + tile->rows * width);
-        tile->upcoming_bytes = fpi_min(tile->rows, later_rows) * width * sizeof(float);
-    }
+    fpi_expect_matrix_rows(tile, program->input.width, next_rows, stretches);
     if (prefetches) {
-        prefetch_edges(program, tile);
+        fpi_prefetch_edges(program, tile);
     }
     tile->kernels->run(program, tile);
 }
@@ -173,17 +151,14 @@ static bool reads_table(const fpi_call *call) {
     return call->table != NULL && call->x.data == NULL;
 }
 
-static void run_table_tile(const job *work, fpi_tile *tile, size_t row, size_t later_rows) {
+static void run_table_tile(const job *work, fpi_tile *tile, size_t row, size_t next_rows) {
     const fpi_program *program = work->call->policy->program;
     fpi_table_tile from = *work->call->table;
     from.first_row += row;
     from.y = from.y != NULL ? from.y + row * program->output.width : NULL;
     from.doubles = work->doubles_start > 0 ? (double *)(tile->scratch + work->doubles_start) : NULL;
-    const fpi_block *block = from.table->blocks.items;
-    if (later_rows > 0 && fpi_block_is_packed(block)) {
-        tile->upcoming = block->data + (ptrdiff_t)(from.first_row + tile->rows) * block->row_stride;
-        tile->upcoming_bytes = fpi_min(tile->rows, later_rows) * (size_t)block->row_stride;
-    }
+    fpi_stretch stretches[FPI_MOST_STRETCHES];
+    fpi_expect_table_rows(tile, &from, next_rows, stretches);
     tile->kernels->run_table(program, tile, &from);
 }
 
@@ -217,10 +192,11 @@ static void run_rows(job *work, size_t first, size_t end, float *scratch) {
         if (call->classes.data != NULL) {
             tile.classes.data = (char *)call->classes.data + row * class_bytes(call);
         }
+        const size_t next_rows = fpi_min(tile.rows, end - row - tile.rows);
         if (reads_table(call)) {
-            run_table_tile(work, &tile, row, end - row - tile.rows);
+            run_table_tile(work, &tile, row, next_rows);
         } else {
-            run_matrix_tile(call, &tile, row, end - row - tile.rows,
+            run_matrix_tile(call, &tile, row, next_rows,
                             end - first > PREFETCHING_TILES * tile.rows);
         }
         for (size_t i = 0; context.has_refused_rows && i < tile.rows; i++) {
@@ -291,14 +267,20 @@ fp_status fpi_run_as(const fpi_call *call, fpi_schedule schedule, fpi_failure *f
     return atomic_load(&work.failed_row) == SIZE_MAX ? FWDPROP_OK : FWDPROP_ERROR_ARGUMENT;
 }
 
+static fpi_schedule schedule_of(const fpi_call *call) {
+    const bool real_time = call->workspace != NULL;
+    if (reads_table(call)) {
+        return fpi_schedule_table(call->policy, call->table, call->rows, real_time);
+    }
+    return !real_time && call->x.row_stride == 1 && call->policy->program->input.width > 1
+               ? fpi_schedule_column_major(call->policy, call->rows)
+               : fpi_schedule_call(call->policy, call->rows, real_time);
+}
+
 fp_status fpi_run(const fpi_call *call, fpi_failure *failure) {
     fpi_float_modes modes;
     fpi_float_modes_enter(&modes);
-    const bool real_time = call->workspace != NULL;
-    const fpi_schedule schedule =
-        reads_table(call) ? fpi_schedule_table(call->policy, call->table, call->rows, real_time)
-                          : fpi_schedule_call(call->policy, call->rows, real_time);
-    const fp_status status = fpi_run_as(call, schedule, failure);
+    const fp_status status = fpi_run_as(call, schedule_of(call), failure);
     fpi_float_modes_leave(&modes);
     return status;
 }

@@ -50,8 +50,7 @@ FPI_ALWAYS_INLINE fpi_tile fpi_first_tile(const fpi_call *call, fpi_layout layou
                       .reads_x_in_place = layout == FPI_BY_ROW &&
                                           policy->program->only_dense_reads_input &&
                                           call->x.column_stride == 1,
-                      .upcoming = NULL,
-                      .upcoming_bytes = 0,
+                      .upcoming = {{NULL, NULL}, NULL, 0},
                       .hooks = NULL};
 }
 

@@ -21,9 +21,9 @@ static void add_sparse_costs(fpi_policy *policy, const fpi_table_tile *from) {
     policy->shared_column_rows = 0;
 }
 
-static void add_cell_costs(fpi_policy *policy, const fp_table *table) {
-    const float with_rows = (float)table->across_rows;
-    const float with_columns = (float)(table->width - table->across_rows);
+static void add_cell_costs(fpi_policy *policy, size_t across_rows) {
+    const float with_rows = (float)across_rows;
+    const float with_columns = (float)(policy->program->input.width - across_rows);
     policy->cost[FPI_BY_ROW].per_row +=
         with_rows * FPI_CYCLES_PER_CELL + with_columns * FPI_CYCLES_PER_TRANSPOSED_CELL;
     policy->cost[FPI_BY_COLUMN].per_row +=
@@ -39,8 +39,12 @@ static void lengthen_column_tiles(fpi_policy *policy) {
     const size_t width =
         program->scratch_width[FPI_BY_COLUMN] + 2 * program->float64_width[FPI_BY_COLUMN];
     size_t *rows = &policy->tile_rows[FPI_FUSED][FPI_BY_COLUMN];
-    if (*rows > 0 && width <= FPI_HUGE_TILE / FPI_TABLE_TILE_ROWS) {
-        *rows = fpi_max(*rows, FPI_TABLE_TILE_ROWS);
+    if (*rows > 0 && width <= FPI_HUGE_TILE / FPI_TABLE_TILE_LEAST_ROWS) {
+        /* Lines that are a large power of two apart would share a few sets of the cache. */
+        const size_t units =
+            fpi_min(FPI_TABLE_TILE / width, FPI_COLUMN_TILE_ROWS) / FPI_WIDE_COLUMN_TILE_ROWS;
+        const size_t odd_rows = ((fpi_max(units, 1) - 1) | 1) * FPI_WIDE_COLUMN_TILE_ROWS;
+        *rows = fpi_max(*rows, fpi_max(odd_rows, FPI_TABLE_TILE_LEAST_ROWS));
     }
 }
 
@@ -50,10 +54,17 @@ fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *
     if (fpi_table_sparse_block(from->table) != NULL) {
         add_sparse_costs(&adjusted, from);
     } else {
-        add_cell_costs(&adjusted, from->table);
+        add_cell_costs(&adjusted, from->table->across_rows);
     }
     if (!real_time && 2 * from->table->across_rows < from->table->width) {
         lengthen_column_tiles(&adjusted);
     }
     return fpi_schedule_call(&adjusted, rows, real_time);
+}
+
+fpi_schedule fpi_schedule_column_major(const fpi_policy *policy, size_t rows) {
+    fpi_policy adjusted = *policy;
+    add_cell_costs(&adjusted, 0);
+    lengthen_column_tiles(&adjusted);
+    return fpi_schedule_call(&adjusted, rows, false);
 }

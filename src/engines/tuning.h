@@ -40,7 +40,8 @@ enum {
     FPI_WIDE_COLUMN_TILE_ROWS = 64,
     FPI_NARROW_SCRATCH = 192, /* floats for each row, beyond which such a tile is one panel */
     FPI_COLUMN_TILE_LEAST_ROWS = 16,
-    FPI_TABLE_TILE_ROWS = 128, /* from separate columns; the best for 40 and for 2,000 of them */
+    FPI_TABLE_TILE = 24 * 1024, /* from separate columns, which the cache holds beside it */
+    FPI_TABLE_TILE_LEAST_ROWS = 128,
     FPI_BLAS_ROW_TILE_ROWS = 1024,
     FPI_BLAS_COLUMN_TILE_ROWS = 2048,
     FPI_BLAS_COLUMN_TILE_LEAST_PANELS = 4

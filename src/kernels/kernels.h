@@ -147,6 +147,23 @@ typedef struct {
     size_t end;
 } fpi_product;
 
+typedef struct {
+    const char *start;
+    const char *end;
+} fpi_stretch;
+
+/* Input that a later tile will need; dense steps fetch it into cache as they work. */
+typedef struct {
+    fpi_stretch stretch;
+    const fpi_stretch *later; /* as many as hold `later_bytes` */
+    size_t later_bytes;
+} fpi_upcoming;
+
+static inline size_t fpi_upcoming_bytes(const fpi_upcoming *upcoming) {
+    const ptrdiff_t at_hand = upcoming->stretch.end - upcoming->stretch.start;
+    return upcoming->later_bytes + (size_t)(at_hand > 0 ? at_hand : 0);
+}
+
 typedef struct fpi_tile fpi_tile;
 typedef struct fpi_kernels fpi_kernels;
 typedef struct fpi_table_tile fpi_table_tile; /* kernels/io/tables.h */
@@ -163,11 +180,7 @@ struct fpi_tile {
     fpi_matrix y;
     fpi_class_matrix classes;
     bool reads_x_in_place;
-
-    /* Input that a later tile will need; dense steps fetch it into cache as they work. */
-    const char *upcoming;
-    size_t upcoming_bytes;
-
+    fpi_upcoming upcoming;
     const struct fpi_tile_hooks *hooks;
 };
 

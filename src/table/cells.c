@@ -11,15 +11,6 @@ static void set_text(fpi_cell *cell, const char *text, size_t length) {
     cell->length = length;
 }
 
-/* Two's complement, in words of 32 bits. */
-static double read_decimal(const fpi_block *block, const char *at) {
-    double number = fpi_number_at(FWDPROP_INT32, at + block->length - sizeof(uint32_t));
-    for (size_t left = block->length - sizeof(uint32_t); left > 0; left -= sizeof(uint32_t)) {
-        number = number * 0x1p32 + fpi_number_at(FWDPROP_UINT32, at + left - sizeof(uint32_t));
-    }
-    return block->power_of_ten > 0 ? number / block->power_of_ten : number * -block->power_of_ten;
-}
-
 static void read_padded_text(const fpi_block *block, const char *at, fpi_cell *cell) {
     const size_t unit = block->type == FWDPROP_UINT8 ? 1 : sizeof(uint32_t);
     size_t bytes = block->length * unit;
@@ -158,7 +149,7 @@ void fpi_cell_read(const fp_table *table, const fpi_block *block, size_t row, si
         cell->number = fpi_bit_at((const uint8_t *)block->data, block->first_bit + row);
         break;
     case FPI_FORM_DECIMALS:
-        cell->number = read_decimal(block, at);
+        fpi_convert_decimals(block, at, 1, &cell->number);
         break;
     case FPI_FORM_PADDED_TEXT:
         read_padded_text(block, at, cell);

@@ -5,8 +5,7 @@
 
 #include "base/floats.h"
 #include "platform/compiler.h"
-
-#include <fwdprop.h>
+#include "table/table.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -76,6 +75,34 @@ FPI_ALWAYS_INLINE double fpi_number_at(fp_type type, const char *source) {
     double number = 0;
     fpi_convert(type, source, false, 0, 1, false, &number);
     return number;
+}
+
+/* Two's complement, in words of 32 bits. */
+FPI_ALWAYS_INLINE void fpi_convert_wide_integers(const char *restrict source, size_t bytes,
+                                                 size_t count, double *restrict target) {
+    const size_t word = sizeof(uint32_t);
+    for (size_t i = 0; i < count; i++, source += bytes) {
+        double number = fpi_number_at(FWDPROP_INT32, source + bytes - word);
+        for (size_t left = bytes - word; left > 0; left -= word) {
+            number = number * 0x1p32 + fpi_number_at(FWDPROP_UINT32, source + left - word);
+        }
+        target[i] = number;
+    }
+}
+
+/* `count` cells down a column of decimals. */
+FPI_ALWAYS_INLINE void fpi_convert_decimals(const fpi_block *block, const char *source,
+                                            size_t count, double *restrict target) {
+    enum { USUAL_BYTES = 16 };
+    if (block->length == USUAL_BYTES) {
+        fpi_convert_wide_integers(source, USUAL_BYTES, count, target);
+    } else {
+        fpi_convert_wide_integers(source, block->length, count, target);
+    }
+    const double power = block->power_of_ten;
+    for (size_t i = 0; i < count; i++) {
+        target[i] = power > 0 ? target[i] / power : target[i] * -power;
+    }
 }
 
 #endif

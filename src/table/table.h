@@ -2,6 +2,7 @@
 #ifndef FPI_TABLE_TABLE_H
 #define FPI_TABLE_TABLE_H
 
+#include "base/memory.h"
 #include "model/vocabulary.h"
 
 #include <inttypes.h>
@@ -101,6 +102,11 @@ static inline bool fpi_block_is_packed(const fpi_block *block) {
     const ptrdiff_t size = (ptrdiff_t)fpi_type_size(block->type);
     return fpi_block_is_bare(block) && block->column_stride == size &&
            block->row_stride == (ptrdiff_t)block->width * size;
+}
+
+/* Whether a run down a column uses every cache line that it spans. */
+static inline bool fpi_block_has_dense_columns(const fpi_block *block) {
+    return block->data != NULL && block->row_stride > 0 && block->row_stride <= FPI_CACHE_LINE;
 }
 
 /* Whether it is better read along its rows than down its columns. */

@@ -66,8 +66,9 @@ typedef struct {
     ptrdiff_t result_stride;
 
     const char *prefetch;
-    size_t prefetch_lines; /* cache lines before each segment of each block */
-    size_t prefetch_step;  /* bytes in each turn of a large block's loop */
+    size_t prefetch_step; /* bytes in each turn of a large block's loop */
+    fpi_upcoming bursts;
+    size_t burst_lines; /* cache lines of those before each segment of each block */
 } block_run;
 
 typedef vsum block_sums[TALL_BLOCK_LINES][MOST_VECTORS];
@@ -184,9 +185,22 @@ INLINE void accumulate(block_run *p, cursor *at, size_t count, block_sums sums, 
 }
 
 INLINE void prefetch_burst(block_run *p) {
-    FPI_ROLLED for (size_t i = p->prefetch_lines; i > 0; i--, p->prefetch += FPI_CACHE_LINE) {
-        FPI_PREFETCH(p->prefetch);
+    if (p->burst_lines == 0) {
+        return;
     }
+    fpi_stretch *stretch = &p->bursts.stretch;
+    if (stretch->start >= stretch->end) {
+        if (p->bursts.later_bytes == 0) {
+            return;
+        }
+        *stretch = *p->bursts.later++;
+        p->bursts.later_bytes -= (size_t)(stretch->end - stretch->start);
+    }
+    const char *line = stretch->start;
+    FPI_ROLLED for (size_t i = p->burst_lines; i > 0; i--, line += FPI_CACHE_LINE) {
+        FPI_PREFETCH(line);
+    }
+    stretch->start = line;
 }
 
 /* Two sets of sums fit the registers only for small blocks; others wait on the stack. */
@@ -201,7 +215,7 @@ INLINE void accumulate_segments(block_run *p, block_sums sums, int lines, int ve
     EACH_SUM { in_registers[i][v] = sums[i][v]; }
     for (size_t left = p->depth;;) {
         const size_t count = has_segments ? fpi_min(left, p->segment) : left;
-        if (!is_whole_layer) {
+        if (HAS_SEGMENTS && !is_whole_layer) {
             prefetch_burst(p);
         }
         accumulate(p, &at, count, sums, lines, vectors, is_whole_layer);

@@ -110,7 +110,7 @@ INLINE void start_by_row(block_run *p, const factor_word *panels, size_t depth, 
     p->results = target.data;
     p->result_stride = target.stride;
     p->prefetch = NULL;
-    p->prefetch_lines = p->prefetch_step = 0;
+    p->burst_lines = p->prefetch_step = 0;
 }
 
 /* What a pass over a panel fetches, unless it has better to do: the next panel. */

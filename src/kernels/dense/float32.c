@@ -103,7 +103,7 @@ INLINE size_t prefetch_share(const block_run *p, size_t bytes, size_t blocks) {
 /* A first pass over the caller's rows fetches those of the next block. */
 INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *product, size_t column,
                           size_t vectors) {
-    p->prefetch_lines = p->prefetch_step = 0;
+    p->burst_lines = p->prefetch_step = 0;
     const bool meets_new_rows = column == product->first && product->source.data == tile->x.data;
     if (!meets_new_rows || product->count <= 4 * BLOCK_LINES ||
         p->scalar_line_stride != (ptrdiff_t)p->depth) {
@@ -113,7 +113,9 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
     const size_t height = block_lines(vectors);
     p->prefetch = (const char *)(p->scalars + height * p->depth);
     if (p->segment < p->depth) {
-        p->prefetch_lines = height * p->segment / FPI_LINE_FLOATS;
+        p->bursts = (fpi_upcoming){
+            .stretch = {p->prefetch, p->prefetch + product->count * p->depth * sizeof(float)}};
+        p->burst_lines = height * p->segment / FPI_LINE_FLOATS;
     } else {
         p->prefetch_step = BLOCK_LINES * terms_in_turn(BLOCK_LINES, PANEL_VECTORS) * sizeof(float);
     }
@@ -157,11 +159,12 @@ static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi
     p.segment = layer->segment;
     p.start = FROM_BIAS_BY_COLUMN;
     p.rectifies = rectifies;
-    p.prefetch = tile->upcoming_bytes > 0 ? tile->upcoming : (const char *)source;
-    if (tile->upcoming_bytes > 0) {
-        p.prefetch_lines =
-            prefetch_share(&p, tile->upcoming_bytes,
-                           fpi_divide_up(neurons, BLOCK_LINES) * fpi_divide_up(span, width));
+    p.prefetch = (const char *)source;
+    const size_t upcoming_bytes = fpi_upcoming_bytes(&tile->upcoming);
+    if (upcoming_bytes > 0) {
+        p.bursts = tile->upcoming;
+        p.burst_lines = prefetch_share(
+            &p, upcoming_bytes, fpi_divide_up(neurons, BLOCK_LINES) * fpi_divide_up(span, width));
     }
     for (size_t row = 0; row < span; row += width) {
         p.scalars = layer->weights + product->matrix * layer->depth * neurons;
@@ -170,10 +173,8 @@ static void multiply_by_column(const fpi_layer *layer, fpi_tile *tile, const fpi
         p.results = product->target.data + row;
         multiply_lines(&p, neurons, fpi_min(width, span - row) / LANES);
     }
-    if (tile->upcoming_bytes > 0) {
-        tile->upcoming_bytes -=
-            fpi_min(tile->upcoming_bytes, (size_t)(p.prefetch - tile->upcoming));
-        tile->upcoming = p.prefetch;
+    if (upcoming_bytes > 0) {
+        tile->upcoming = p.bursts;
     }
 }
 

@@ -192,19 +192,17 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
     enum { CACHED_BYTES = 512 * 1024 };
     const size_t turns = fpi_divide_up(product->count, BLOCK_LINES) * p->depth /
                          terms_in_turn(BLOCK_LINES, PANEL_VECTORS);
-    if (tile->upcoming_bytes == 0 || is_narrow(vectors) ||
+    const size_t bytes = fpi_upcoming_bytes(&tile->upcoming);
+    if (bytes == 0 || is_narrow(vectors) ||
         p->panel_stride / PANEL_WIDTH * product->end * sizeof(factor_word) > CACHED_BYTES ||
         (tile->hooks != NULL && tile->hooks->share != NULL)) {
         prefetch_next_panel(p, product->count);
         return;
     }
     const size_t panels_left = fpi_divide_up(product->end - column, PANEL_WIDTH);
-    p->prefetch = tile->upcoming;
-    p->prefetch_step =
-        fpi_min(fpi_divide_up(tile->upcoming_bytes, panels_left * turns), FPI_CACHE_LINE);
-    const size_t bytes = fpi_min(turns * p->prefetch_step, tile->upcoming_bytes);
-    tile->upcoming += bytes;
-    tile->upcoming_bytes -= bytes;
+    p->prefetch = tile->upcoming.stretch.start;
+    p->prefetch_step = fpi_min(fpi_divide_up(bytes, panels_left * turns), FPI_CACHE_LINE);
+    tile->upcoming.stretch.start += turns * p->prefetch_step;
 }
 
 static void multiply(const fpi_instruction *dense, fpi_tile *tile, const fpi_product *product) {

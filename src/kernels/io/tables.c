@@ -38,6 +38,7 @@ typedef struct {
     const fpi_place *place;
     destination to;
     size_t first_column; /* of the block at hand */
+    bool fetches_ahead;  /* as the tile before has not fetched the cells */
 } loader;
 
 void fpi_convert_numbers(fp_type type, const char *source, ptrdiff_t stride, size_t count,
@@ -49,8 +50,23 @@ void fpi_convert_numbers(fp_type type, const char *source, ptrdiff_t stride, siz
     }
 }
 
+/* Most columns of int64 fit int32, which converts in half the time. False if these don't. */
+INLINE bool convert_small_integers(const char *restrict source, size_t count,
+                                   float *restrict target) {
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, source + i * sizeof bits, sizeof bits);
+        any |= bits - (uint64_t)INT32_MIN;
+        target[i] = (float)(int32_t)bits;
+    }
+    return any <= UINT32_MAX;
+}
+
 static void convert_to_floats(fp_type type, const char *source, size_t count, float *target) {
-    fpi_convert(type, source, true, 0, count, true, target);
+    if (type != FWDPROP_INT64 || !convert_small_integers(source, count, target)) {
+        fpi_convert(type, source, true, 0, count, true, target);
+    }
 }
 
 /* Without a branch, as missing values come at random. */
@@ -82,9 +98,13 @@ static void read_numbers(const loader *self, const run *cells, double *numbers) 
     const fpi_block *block = cells->block;
     const ptrdiff_t row = (ptrdiff_t)(self->from->first_row + cells->row);
     const ptrdiff_t column = (ptrdiff_t)cells->column;
-    fpi_convert_numbers(block->type, first_cell(self, cells),
-                        cells->goes_down ? block->row_stride : block->column_stride, cells->count,
-                        numbers);
+    if (block->form == FPI_FORM_DECIMALS) {
+        fpi_convert_decimals(block, first_cell(self, cells), cells->count, numbers);
+    } else {
+        fpi_convert_numbers(block->type, first_cell(self, cells),
+                            cells->goes_down ? block->row_stride : block->column_stride,
+                            cells->count, numbers);
+    }
     if (block->mask != NULL) {
         const uint8_t *mask =
             block->mask + row * block->mask_row_stride + column * block->mask_column_stride;
@@ -191,13 +211,6 @@ static void load_run(const loader *self, const run *cells, bool is_plain) {
     const size_t at =
         cells->row * to.row_step + (self->first_column + cells->column) * to.column_step;
     const size_t step = cells->goes_down ? to.row_step : to.column_step;
-    const fpi_block *block = cells->block;
-    if (is_plain && to.floats != NULL && step == 1 && fpi_block_is_bare(block) &&
-        (cells->goes_down ? block->row_stride : block->column_stride) ==
-            (ptrdiff_t)fpi_type_size(block->type)) {
-        convert_to_floats(block->type, first_cell(self, cells), cells->count, to.floats + at);
-        return;
-    }
     double buffer[RUN];
     double *numbers = to.doubles != NULL && step == 1 ? to.doubles + at : buffer;
     if (is_plain) {
@@ -223,7 +236,7 @@ INLINE void prefetch_run(const char *start, ptrdiff_t stride, size_t count) {
 
 INLINE void prefetch_column(const loader *self, const fpi_block *block, ptrdiff_t column) {
     const ptrdiff_t row = (ptrdiff_t)self->from->first_row;
-    if (block->data != NULL && !fpi_block_lies_by_row(block)) {
+    if (self->fetches_ahead && block->data != NULL && !fpi_block_lies_by_row(block)) {
         prefetch_run(fpi_block_cell(block, (size_t)row, (size_t)column), block->row_stride,
                      self->tile->rows);
     }
@@ -268,12 +281,34 @@ static bool load_packed_rows(const loader *self, const fpi_block *block) {
     return true;
 }
 
+/* Bare numbers that lie as the tile's lines do go straight into those. */
+static bool load_lines(const loader *self, const fpi_block *block) {
+    const bool by_column = self->tile->layout == FPI_BY_COLUMN;
+    const size_t length = by_column ? self->tile->rows : block->width;
+    const ptrdiff_t along = by_column ? block->row_stride : block->column_stride;
+    if (self->to.floats == NULL || !fpi_block_is_bare(block) ||
+        along != (ptrdiff_t)fpi_type_size(block->type)) {
+        return false;
+    }
+    const char *source = fpi_block_cell(block, self->from->first_row, 0);
+    float *target = self->to.floats + self->first_column * self->to.column_step;
+    for (size_t line = 0; line < (by_column ? block->width : self->tile->rows); line++) {
+        if (by_column && line + COLUMNS_AHEAD < block->width) {
+            prefetch_column(self, block, (ptrdiff_t)(line + COLUMNS_AHEAD));
+        }
+        convert_to_floats(block->type, source, length, target);
+        source += by_column ? block->column_stride : block->row_stride;
+        target += by_column ? self->to.column_step : self->to.row_step;
+    }
+    return true;
+}
+
 static void load_block(const loader *self, const fpi_block *block) {
     const bool *is_text = self->from->model->is_text;
     const bool is_plain =
-        fpi_block_is_plain(block) &&
+        (fpi_block_is_plain(block) || block->form == FPI_FORM_DECIMALS) &&
         (is_text == NULL || memchr(is_text + self->first_column, true, block->width) == NULL);
-    if (is_plain && load_packed_rows(self, block)) {
+    if (is_plain && (load_packed_rows(self, block) || load_lines(self, block))) {
         return;
     }
     const size_t rows = self->tile->rows;
@@ -302,7 +337,8 @@ void fpi_load_table(const fpi_tile *tile, const fpi_place *place, const fpi_tabl
                    .to = {.floats = doubles == NULL ? lines.data : NULL,
                           .doubles = doubles != NULL ? double_lines(tile, place, doubles) : NULL,
                           .row_step = row_step(tile, place),
-                          .column_step = column_step(tile)}};
+                          .column_step = column_step(tile)},
+                   .fetches_ahead = tile->rows > 1 && tile->upcoming.later_bytes == 0};
     for (size_t i = 0; i < blocks->count; i++) {
         if (tile->rows > 1 && i + COLUMNS_AHEAD < blocks->count) {
             prefetch_column(&self, &blocks->items[i + COLUMNS_AHEAD], 0);
