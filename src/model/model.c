@@ -216,20 +216,22 @@ static fp_status append_with_new_weights(fpi_model *model, fpi_step step,
                            .first_user = model->step_count + 1};
     step.weights = &weights;
     FPI_TRY(check_limits(model, &step));
-    weights.numbers = fpi_allocate_weights(fpi_weights_count(&weights));
+    const size_t count = fpi_weights_count(&weights);
+    weights.numbers = fpi_allocate_weights(count + FPI_LINE_FLOATS);
     step.weights = weights.numbers != NULL ? fpi_duplicate(&weights, 1, sizeof weights) : NULL;
     if (step.weights == NULL) {
         fpi_aligned_free(weights.numbers);
         return FWDPROP_ERROR_MEMORY;
     }
+    memset(weights.numbers + count, 0, FPI_CACHE_LINE);
     if (given->transposed) {
         fpi_floats_read_transposed(given->floats, weights.outputs, weights.inputs, weights.numbers);
     } else {
-        fpi_floats_read(given->floats, 0, fpi_weights_count(&weights), weights.numbers);
+        fpi_floats_read(given->floats, 0, count, weights.numbers);
     }
     /* A look-up only selects, and so would pass subnormals on. */
     if (step.kind == FPI_STEP_LOOKUP) {
-        fpi_floats_flush(weights.numbers, fpi_weights_count(&weights));
+        fpi_floats_flush(weights.numbers, count);
     }
     const fp_status status = append(model, &step);
     fpi_step_clear(&(fpi_step){.weights = step.weights});

@@ -29,7 +29,7 @@ typedef struct {
 /* A stack of (inputs, outputs) matrices, which the steps of one model may share. The last of them
  * to be cleared releases it. For a look-up it is the table. */
 typedef struct {
-    float *numbers;
+    float *numbers; /* and a cache line of padding, as a kernel reads rows in whole vectors */
     size_t matrices;
     size_t inputs;
     size_t outputs;

@@ -124,8 +124,7 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
 INLINE void multiply_by_row(const fpi_layer *layer, fpi_tile *tile, const fpi_product *product,
                             bool rectifies) {
     const float *panels = fpi_packed_matrix(layer, product);
-    if (layer->packed[FPI_FUSED].may_skip_zeros &&
-        multiply_sparse(panels, layer->depth, product, rectifies)) {
+    if (layer->packed[FPI_FUSED].may_skip_zeros && multiply_sparse(layer, product, rectifies)) {
         return;
     }
     const size_t depth = layer->depth;

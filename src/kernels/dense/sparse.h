@@ -1,8 +1,10 @@
 /* Products whose vectors are largely zeros, as ReLU leaves them. Only the other terms are added, in
  * their order, so the bits are those of the blocks.
  *
- * A bit for each term tells which to add. Each line goes through a band of weights that stays in
- * the first-level cache, with its sums in registers. */
+ * A bit for each term tells which to add. Several lines each go through a band of weights that
+ * stays in the first-level cache, with their sums in registers. One line sweeps along whole rows of
+ * the model's own weights: in panels, the CPU would fetch the skipped rows with their neighbours.
+ */
 #ifndef FPI_KERNELS_DENSE_SPARSE_H
 #define FPI_KERNELS_DENSE_SPARSE_H
 
@@ -12,6 +14,7 @@ enum {
     BAND_WIDTH = MOST_VECTORS * LANES,
     BAND_DEPTH = 64, /* the bits of a mask */
     MOST_MASKS = 256,
+    SWEPT_TERMS = 8,
     /* In smaller layers, finding the terms costs more than it saves. */
     SPARSE_LEAST_NEURONS = 96,
     SPARSE_LEAST_WEIGHTS = 16384,
@@ -55,16 +58,25 @@ static bool has_few_terms(const fpi_product *product, size_t depth, size_t line_
     return 16 * terms <= most_sixteenths(product->count) * all;
 }
 
-/* Some lines through `mask_count` bands of one width, one below the other. */
+/* -0 is the one result that a skipped term could have changed. */
+INLINE vfloat finish_sum(vfloat sum, bool rectifies, vbits *negative_zeros) {
+    *negative_zeros |= (vbits)((vbits)sum == SIGN_BIT);
+    return rectifies ? v_max(v_splat(0), sum) : sum;
+}
+
+INLINE bool has_none(vbits lanes) {
+    return !v_any(v_less(v_splat(0), (vfloat)(lanes & (vbits)v_splat(1))));
+}
+
+/* Some lines through one band. */
 typedef struct {
     fpi_lines source;
     fpi_lines target;
     size_t lines;
-    const uint64_t *masks;
-    size_t mask_count; /* for each line */
+    const uint64_t *masks; /* one for each line */
     const float *panels;
     size_t panel_stride;
-    size_t done; /* the steps of depth before these */
+    size_t done; /* the steps of depth before the band */
     const float *bias;
     bool is_last;
     bool rectifies;
@@ -80,11 +92,16 @@ INLINE void prefetch_share_of_band(const band_run *run, size_t line, size_t shar
     }
 }
 
-/* False if a result is -0, the one thing that a skipped term could have changed. */
+/* False if a result is -0. */
 INLINE bool add_terms(const band_run *shared, size_t vectors) {
     const band_run run = *shared;
     const size_t full_vectors = vectors / PANEL_VECTORS * PANEL_VECTORS;
     const size_t share = fpi_divide_up(BAND_DEPTH * PANEL_WIDTH / FPI_LINE_FLOATS, run.lines);
+    const float *rows[MOST_VECTORS / PANEL_VECTORS];
+    UNROLLED for (size_t v = 0; v < vectors; v += PANEL_VECTORS) {
+        rows[v / PANEL_VECTORS] = run.panels + v / PANEL_VECTORS * run.panel_stride +
+                                  run.done * fpi_min(vectors - v, PANEL_VECTORS) * LANES;
+    }
     vbits negative_zeros = {0};
     for (size_t line = 0; line < run.lines; line++) {
         float *results = run.target.data + (ptrdiff_t)line * run.target.stride;
@@ -94,37 +111,26 @@ INLINE bool add_terms(const band_run *shared, size_t vectors) {
         if (run.next_band != NULL) {
             prefetch_share_of_band(&run, line, share);
         }
-        for (size_t band = 0; band < run.mask_count; band++) {
-            const size_t top = run.done + band * BAND_DEPTH;
-            const float *values = run.source.data + (ptrdiff_t)line * run.source.stride + top;
-            const float *rows[MOST_VECTORS / PANEL_VECTORS];
-            UNROLLED for (size_t v = 0; v < vectors; v += PANEL_VECTORS) {
-                rows[v / PANEL_VECTORS] = run.panels + v / PANEL_VECTORS * run.panel_stride +
-                                          top * fpi_min(vectors - v, PANEL_VECTORS) * LANES;
-            }
-            for (uint64_t mask = run.masks[line * run.mask_count + band]; mask != 0;
-                 mask &= mask - 1) {
-                const size_t k = fpi_lowest_bit(mask);
-                const vfloat value = v_splat(values[k]);
-                UNROLLED for (size_t v = 0; v < vectors; v++) {
-                    const size_t stride =
-                        v < full_vectors ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
-                    sums[v] = v_madd(
-                        value,
-                        v_load(rows[v / PANEL_VECTORS] + k * stride + v % PANEL_VECTORS * LANES),
-                        sums[v]);
-                }
+        const float *values = run.source.data + (ptrdiff_t)line * run.source.stride + run.done;
+        for (uint64_t mask = run.masks[line]; mask != 0; mask &= mask - 1) {
+            const size_t k = fpi_lowest_bit(mask);
+            const vfloat value = v_splat(values[k]);
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
+                const size_t stride =
+                    v < full_vectors ? PANEL_WIDTH : vectors % PANEL_VECTORS * LANES;
+                sums[v] = v_madd(
+                    value, v_load(rows[v / PANEL_VECTORS] + k * stride + v % PANEL_VECTORS * LANES),
+                    sums[v]);
             }
         }
         if (run.is_last) {
             UNROLLED for (size_t v = 0; v < vectors; v++) {
-                negative_zeros |= (vbits)((vbits)sums[v] == SIGN_BIT);
-                sums[v] = run.rectifies ? v_max(v_splat(0), sums[v]) : sums[v];
+                sums[v] = finish_sum(sums[v], run.rectifies, &negative_zeros);
             }
         }
         UNROLLED for (size_t v = 0; v < vectors; v++) { v_store(results + v * LANES, sums[v]); }
     }
-    return !v_any(v_less(v_splat(0), (vfloat)(negative_zeros & (vbits)v_splat(1))));
+    return has_none(negative_zeros);
 }
 
 #define DEFINE_ADDER(lines, vectors)                                                               \
@@ -135,8 +141,6 @@ static bool (*const ADDERS[MOST_VECTORS])(const band_run *) = {WIDE(LIST_ADDER, 
 
 static bool multiply_some_lines(const float *panels, size_t depth, const fpi_product *product,
                                 size_t first_line, size_t lines, bool rectifies) {
-    /* One line has no use for a cached band, and keeps its sums to the end. */
-    const size_t most_depth = lines == 1 ? MOST_MASKS * BAND_DEPTH : BAND_DEPTH;
     uint64_t masks[MOST_MASKS];
     band_run run;
     run.source = (fpi_lines){product->source.data + (ptrdiff_t)first_line * product->source.stride,
@@ -147,16 +151,12 @@ static bool multiply_some_lines(const float *panels, size_t depth, const fpi_pro
     run.panel_stride = depth * PANEL_WIDTH;
     run.rectifies = rectifies;
     bool has_same_bits = true;
-    for (run.done = 0; run.done < depth; run.done += most_depth) {
-        const size_t end = fpi_min(run.done + most_depth, depth);
-        run.mask_count = fpi_divide_up(end - run.done, BAND_DEPTH);
+    for (run.done = 0; run.done < depth; run.done += BAND_DEPTH) {
+        const size_t end = fpi_min(run.done + BAND_DEPTH, depth);
         run.is_last = end == depth;
-        uint64_t *mask = masks;
         for (size_t line = 0; line < lines; line++) {
-            for (size_t k = run.done; k < end; k += BAND_DEPTH) {
-                *mask++ = mask_of_terms(run.source.data + (ptrdiff_t)line * run.source.stride + k,
-                                        fpi_min(BAND_DEPTH, end - k));
-            }
+            masks[line] = mask_of_terms(
+                run.source.data + (ptrdiff_t)line * run.source.stride + run.done, end - run.done);
         }
         for (size_t column = product->first; column < product->end; column += BAND_WIDTH) {
             const bool is_at_edge = column + BAND_WIDTH >= product->end;
@@ -173,10 +173,71 @@ static bool multiply_some_lines(const float *panels, size_t depth, const fpi_pro
     return has_same_bits;
 }
 
+/* One line's sums so far, and the terms that wait to be added. */
+typedef struct {
+    const float *sums;
+    float *results;
+    size_t width;
+    const float *rows[SWEPT_TERMS];
+    float values[SWEPT_TERMS];
+} line_run;
+
+INLINE void sweep(line_run *run, size_t first, size_t terms) {
+    const float *rows[SWEPT_TERMS];
+    vfloat values[SWEPT_TERMS];
+    UNROLLED for (size_t i = 0; i < terms; i++) {
+        rows[i] = run->rows[first + i];
+        values[i] = v_splat(run->values[first + i]);
+    }
+    for (size_t at = 0; at < run->width; at += LANES) {
+        vfloat sum = v_load(run->sums + at);
+        UNROLLED for (size_t i = 0; i < terms; i++) {
+            sum = v_madd(values[i], v_load(rows[i] + at), sum);
+        }
+        v_store(run->results + at, sum);
+    }
+    run->sums = run->results;
+}
+
+static bool multiply_one_line(const fpi_layer *layer, const fpi_product *product, bool rectifies) {
+    const size_t depth = layer->depth;
+    const float *values = product->source.data;
+    const float *weights =
+        layer->weights + product->matrix * depth * layer->neurons + product->first;
+    line_run run;
+    run.sums = product->bias + product->first;
+    run.results = product->target.data + product->first;
+    run.width = product->end - product->first;
+    size_t waiting = 0;
+    for (size_t top = 0; top < depth; top += BAND_DEPTH) {
+        uint64_t mask = mask_of_terms(values + top, fpi_min(BAND_DEPTH, depth - top));
+        for (; mask != 0; mask &= mask - 1) {
+            const size_t k = top + fpi_lowest_bit(mask);
+            run.rows[waiting] = weights + k * layer->neurons;
+            run.values[waiting] = values[k];
+            if (++waiting == SWEPT_TERMS) {
+                sweep(&run, 0, SWEPT_TERMS);
+                waiting = 0;
+            }
+        }
+    }
+    UNROLLED for (size_t terms = SWEPT_TERMS / 2; terms > 0; terms /= 2) {
+        if ((waiting & terms) != 0) {
+            sweep(&run, waiting / (2 * terms) * (2 * terms), terms);
+        }
+    }
+    vbits negative_zeros = {0};
+    for (size_t at = 0; at < run.width; at += LANES) {
+        v_store(run.results + at, finish_sum(v_load(run.sums + at), rectifies, &negative_zeros));
+    }
+    return has_none(negative_zeros);
+}
+
 /* False if it declines, and then the results are to be computed in full. A few lines tell that of
  * dense data, so that it pays next to nothing. */
-FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, size_t depth,
-                                             const fpi_product *product, bool rectifies) {
+FPI_NEVER_INLINE static bool multiply_sparse(const fpi_layer *layer, const fpi_product *product,
+                                             bool rectifies) {
+    const size_t depth = layer->depth;
     const size_t count = product->count;
     const bool lines_run_on =
         count > 1 && (size_t)product->target.stride < fpi_round_up(product->end, LANES);
@@ -186,6 +247,10 @@ FPI_NEVER_INLINE static bool multiply_sparse(const float *panels, size_t depth,
         (count > 1 && !has_few_terms(product, depth, 1))) {
         return false;
     }
+    if (count == 1) {
+        return multiply_one_line(layer, product, rectifies);
+    }
+    const float *panels = fpi_packed_matrix(layer, product);
     bool has_same_bits = true;
     for (size_t line = 0; line < count && has_same_bits; line += MOST_MASKS) {
         has_same_bits = multiply_some_lines(panels, depth, product, line,
