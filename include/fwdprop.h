@@ -445,7 +445,7 @@ typedef enum fp_column_kind {
 
 FWDPROP_API fp_column_kind fp_network_column_kind(const fp_network *net, size_t column);
 
-/* Nonzero if only dense layers read the input. They round it to float32, so a caller that does so
+/* Nonzero if the input is rounded to float32 before any step reads it, so that a caller who does so
  * first gets the same results. */
 FWDPROP_API int fp_network_rounds_input(const fp_network *net);
 

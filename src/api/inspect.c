@@ -111,16 +111,13 @@ fp_column_kind fp_network_column_kind(const fp_network *net, size_t column) {
 }
 
 int fp_network_rounds_input(const fp_network *net) {
-    for (size_t step = 0; step < fp_network_step_count(net); step++) {
-        for (size_t i = 0; i < fp_network_step_source_count(net, step); i++) {
-            if (fp_network_step_source(net, step, i) == 0 &&
-                fp_network_step_weights(net, step) == NULL) {
-                return 0;
-            }
-        }
+    /* A message about a refused row shows its number as it came. */
+    bool rounds =
+        net != NULL && !net->inputs.may_refuse_rows && net->inputs.beyond_float32 == FPI_NO_COLUMN;
+    for (size_t i = 0; rounds && i < net->model.step_count; i++) {
+        rounds = !net->model.steps[i].in_float64 && net->model.steps[i].mapping == NULL;
     }
-    /* The steps that compute classes are not listed. */
-    return net != NULL && fp_network_decision(net) != FWDPROP_DECISION_COMPUTED;
+    return rounds;
 }
 
 int fp_network_column_is_imputed(const fp_network *net, size_t column) {

@@ -121,21 +121,25 @@ def test_labels_of_any_size(rng, dtype):
 
 
 def test_columns_beside_the_input(x):
-    net = fwdprop.Network([fwdprop.Dense(np.eye(2))], feature_names=["a", "b"])
-    wider = fwdprop.Network([fwdprop.Dense(np.eye(6))])
-    left, v = x[:, :2].copy(), x[:, 2:].copy()
+    """The gradient of v·(a², b²) shows both x and v."""
+    builder = fwdprop._native.Builder(2)
+    builder.add_operation("mul", np.zeros(2, np.uintp))
+    net = fwdprop.Network.__new__(fwdprop.Network)
+    net._open(builder, "auto", None, feature_names=["a", "b"])
+    left, v = x[:, :2].copy(), x[:, 2:4].copy()
     frame = pd.DataFrame({"b": x[:, 1], "id": "text", "a": x[:, 0].astype(object)})
-    for held in (left, left.astype("i1"), frame, scipy.sparse.csr_array(left), left.tolist()):
-        for right in (v, v.astype(">f8"), v.tolist(), v.reshape(-1, 2, 2)):
-            assert_array_equal(net._beside(wider, held, right), x, strict=True)
-        assert_array_equal(net._beside(wider, held, v[0])[:, 2:], v[[0] * 50])
-        assert_array_equal(net._beside(net, held, None), left)
-        with pytest.raises(fwdprop.ArgumentError, match=r"v has shape \(49, 4\).*\(50, 4\)"):
-            net._beside(wider, held, v[1:])
-    for row in (left[3], frame.iloc[3]):
-        assert_array_equal(net._beside(wider, row, v[3]), x[3], strict=True)
+    arrays = (left, left.astype("f8"), left.astype("i1"), scipy.sparse.csr_array(left))
+    for held in (*arrays, frame, left.tolist()):
+        for right in (v, v.astype("f8"), v.astype(">f8"), v.tolist(), v.reshape(-1, 1, 2)):
+            assert_array_equal(net.vjp(held, right), 2 * left * v, strict=True)
+        assert_array_equal(net.vjp(held, v[0]), 2 * left * v[0])
+        assert_array_equal(net.jacobian(held), 2 * left[:, None] * np.eye(2))
+        with pytest.raises(fwdprop.ArgumentError, match=r"v has shape \(49, 2\).*\(50, 2\)"):
+            net.vjp(held, v[1:])
+    for row in (left[3], left[3].astype("f8"), frame.iloc[3]):
+        assert_array_equal(net.vjp(row, v[3]), 2 * left[3] * v[3], strict=True)
     with pytest.raises(fwdprop.ArgumentError, match=r"takes \(rows, 2\)"):
-        net._beside(wider, x[:, :3], v[:, :3])
+        net.vjp(x[:, :3], v[:, :1])
 
 
 def test_calls_keep_no_references(net, x):

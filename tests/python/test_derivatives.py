@@ -5,13 +5,14 @@ import pickle
 import re
 import runpy
 import subprocess
+import weakref
 from pathlib import Path
 
 import fwdprop
 import numpy as np
 import pandas as pd
 import pytest
-from fwdprop import Dense, Network
+from fwdprop import Dense, Elementwise, Network
 
 ROOT = Path(__file__).parents[2]
 RNG = np.random.default_rng(6)
@@ -55,6 +56,45 @@ def test_one_output_needs_no_vector(net):
     assert_near(Network([Dense(W, None, "tanh"), Dense(V[:, :1])]).hessian(X), HESSIANS[:, 0])
     with pytest.raises(fwdprop.ArgumentError, match="3 outputs"):
         net.hessian(X)
+
+
+def test_arguments_by_position_or_by_name(net):
+    v, u = np.float32([0, 1, 0]), np.float32([1])
+    assert_near(net.jacobian(X, [2]), JACOBIAN[..., 2:3])
+    assert_near(net.vjp(v=v, x=X), JACOBIAN[:, 1])
+    assert_near(net.jvp(X, u, [2]), JACOBIAN[..., 2])
+    assert_near(net.jvp(X, u=u, inputs=[2]), JACOBIAN[..., 2])
+    assert_near(net.hessian(X, v=v, inputs=None), HESSIANS[:, 1])
+    with pytest.raises(TypeError, match="'v'"):
+        net.vjp(X)
+    for call, name in ((net.vjp, "v"), (net.jvp, "u")):
+        with pytest.raises(fwdprop.ArgumentError, match=f"pass {name}"):
+            call(X, None)
+
+
+def test_float64_keeps_its_digits_in_a_small_call():
+    time = 1_700_000_000
+    net = Network([Elementwise("sub", [time]), Dense([[0.5]], None, "tanh")])
+    x, slope = np.array([time + 1.0]), 0.5 / np.cosh([0.5]) ** 2
+    assert_near(net.jacobian(x), slope[None])
+    assert_near(net.vjp(x, np.ones(1)), slope)
+
+
+def test_a_network_frees_its_derivatives():
+    made = []
+
+    class Watched(Network):
+        def derive(self, *args, **options):
+            derived = super().derive(*args, **options)
+            made.append(weakref.ref(derived))
+            return derived
+
+    watched = Watched([Dense(W)])
+    for _ in range(2):
+        watched.jacobian(X)
+    assert len(made) == 1 and made[0]() is not None
+    del watched
+    assert made[0]() is None
 
 
 def test_a_derivative_is_a_network(net):

@@ -221,6 +221,27 @@ def test_random_tables_of_no_tile_or_several(kind, rows):
         check_table(rng, kind, rows, rng.choice(list(TABLES[kind][0]), 5).tolist())
 
 
+@pytest.mark.parametrize("large", [2**31 - 1, 2**31, -(2**31), -(2**31) - 1, 2**32 + 5, -(2**63)])
+def test_one_large_integer_among_small_ones(large):
+    for row in (0, 333, 999):
+        column = np.arange(-500, 500)
+        column[row] = large
+        found = Network([Dense(np.eye(2))], feature_names=["a", "b"])(
+            {"a": column, "b": -np.arange(1000)}
+        )
+        assert_array_equal(found[:, 0], column.astype(np.float32))
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(30, 3), pa.decimal256(50, 3)])
+def test_long_columns_of_decimals(kind, rng):
+    values = [decimal.Decimal(int(n)) ** 3 / 1000 for n in rng.integers(-(10**8), 10**8, 1500)]
+    values[700] = None
+    expected = np.float32([np.nan if value is None else float(value) for value in values])
+    assert_array_equal(
+        Network([Dense([[1]])])(pa.table({"a": pa.array(values, kind)})[3:])[:, 0], expected[3:]
+    )
+
+
 def test_columns_that_end_their_pieces_at_different_rows(rng):
     """Objects are converted 87,382 rows at a time at this width."""
     x = rng.integers(0, 99, (200_000, 6)).astype(np.float32)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copyreg
 import functools
-import math
 import numbers
 import operator
 import os
@@ -36,7 +35,6 @@ _DECISIONS: tuple[Decision, ...] = get_args(Decision)  # in the order of fp_deci
 _DERIVATIVES: tuple[Derivative, ...] = get_args(Derivative)  # in the order of fp_derivative
 _KEPT_DERIVATIVES = 8
 _RULES = _DECISIONS[:-1]
-_ONE = np.ones(1, np.float32)
 _SHOWN_STEPS = 40
 _KEPT_CHOICES = 16
 
@@ -109,7 +107,7 @@ class Network(NetworkBase):
     def _settle(
         self, engine: Engine, threads: int | None, precision: Precision, label_dtype: str | None
     ) -> None:
-        self._derivatives: dict[Any, Network] = {}
+        self._derivatives: dict[tuple[int, tuple[int, ...]], Network] = {}
         self._engine, self._threads, self._label_dtype = engine, threads, label_dtype
         self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
@@ -161,33 +159,6 @@ class Network(NetworkBase):
     def compare(self, x: Any) -> Comparison:
         """Run `x` at each precision, and return its time and its error against float32."""
         return Comparison({each: trial_of(self._compare(x, each)) for each in get_args(Precision)})
-
-    def jacobian(self, x: Any, inputs: Inputs = None) -> Floats:
-        """Return the derivatives of the outputs by the inputs, as (rows, outputs, inputs).
-
-        `inputs` chooses some: a slice, column numbers, or the names of inputs or features.
-        """
-        net = self._derivatives.get("jacobian") if inputs is None else None
-        return self._beside(
-            net or self._derivative("jacobian", inputs), x, None, self._output_width
-        )
-
-    def vjp(self, x: Any, v: Any, inputs: Inputs = None) -> Floats:
-        """Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."""
-        net = self._derivatives.get("vjp") if inputs is None else None
-        return self._beside(net or self._derivative("vjp", inputs), x, v)
-
-    def jvp(self, x: Any, u: Any, inputs: Inputs = None) -> Floats:
-        """Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."""
-        net = self._derivatives.get("jvp") if inputs is None else None
-        return self._beside(net or self._derivative("jvp", inputs), x, u)
-
-    def hessian(self, x: Any, v: Any = None, inputs: Inputs = None) -> Floats:
-        """Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."""
-        if v is None and self._output_width > 1:
-            raise ArgumentError(f"pass v, with a weight for each of {self._output_width} outputs")
-        net = self._derivative("hessian", inputs)
-        return self._beside(net, x, _ONE if v is None else v, math.isqrt(net._output_width))
 
     def derive(
         self,
@@ -299,14 +270,17 @@ class Network(NetworkBase):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._open(**state)
 
-    def _derivative(self, kind: Derivative, inputs: Inputs) -> Network:
-        columns = None if inputs is None else self._columns_of(inputs)
-        key = kind if columns is None else (kind, columns)
-        net = self._derivatives.get(key)
+    def _derivative(self, kind: int, inputs: Inputs) -> Network:
+        """The extension calls this, and itself keeps the derivatives by all inputs."""
+        columns = self._columns_of(inputs)
+        if columns is None:
+            return self.derive(_DERIVATIVES[kind], with_value=False)
+        net = self._derivatives.get((kind, columns))
         if net is None:
             if len(self._derivatives) >= _KEPT_DERIVATIVES:
                 self._derivatives.clear()
-            net = self._derivatives[key] = self.derive(kind, columns, with_value=False)
+            net = self.derive(_DERIVATIVES[kind], columns, with_value=False)
+            self._derivatives[kind, columns] = net
         return net
 
     def _columns_of(self, inputs: Inputs) -> tuple[int, ...] | None:

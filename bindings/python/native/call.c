@@ -1,13 +1,12 @@
 /* The arguments of net(x) and its kin. Network._table_of opens whatever is not a bare array. */
+#include "call.h"
+
 #include "packing.h"
-#include "result.h"
-#include "task.h"
 
 #include <string.h>
 
 /* In the shape of a Table, a width that only describing its columns tells. */
 #define ANY_WIDTH (-1)
-#define STACK_FLOATS 2048
 #define STACK_CLASSES 256
 
 /* One 1-D row gives one 1-D row. */
@@ -58,41 +57,6 @@ static bool set_table(source *from, PyObject *table) {
     return ndim >= 0 && set_shape(from, Py_MIN(ndim, NPY_MAXDIMS), dims);
 }
 
-/* The rows of a small, contiguous array of this type and width, and else 0. */
-static inline npy_intp quick_row_count(const network_object *self, PyObject *object,
-                                       const PyArray_Descr *dtype, npy_intp width) {
-    PyArrayObject *x = (PyArrayObject *)object;
-    if (!PyArray_CheckExact(object) || PyArray_DESCR(x) != dtype ||
-        !PyArray_CHKFLAGS(x, NPY_ARRAY_CARRAY_RO)) {
-        return 0;
-    }
-    const int ndim = PyArray_NDIM(x);
-    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != width) {
-        return 0;
-    }
-    const npy_intp rows = ndim == 2 ? PyArray_DIM(x, 0) : 1;
-    return rows <= self->quick_rows ? rows : 0;
-}
-
-/* What `run` does, without the generality that would cost as much as a small network. Unless
- * `lines` is 0, each row of the result is a matrix of so many. */
-static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim,
-                                    npy_intp rows, npy_intp lines) {
-    const npy_intp dims[] = {rows, lines > 0 ? lines : self->output_width,
-                             lines > 0 ? self->output_width / lines : 0};
-    PyObject *y = new_array(float32_dtype, ndim + (lines > 0), dims + 2 - ndim);
-    if (y == NULL) {
-        return NULL;
-    }
-    const fp_status status =
-        fp_forward(self->net, x, (size_t)rows, PyArray_DATA((PyArrayObject *)y));
-    if (status != FWDPROP_OK) {
-        Py_DECREF(y);
-        return raise_last_error(status);
-    }
-    return y;
-}
-
 /* A float64 row is what simulators and lists give, and a table would double the time of its call.
  */
 static PyObject *run_rounded(const network_object *self, PyArrayObject *x, npy_intp rows) {
@@ -124,8 +88,7 @@ static PyObject *run_beside(task work, source *from, PyObject *v) {
     return result;
 }
 
-/* `x` is the input of `owner`. `out` and `v` may be None. */
-static PyObject *run(task work, network_object *owner, PyObject *x, PyObject *out, PyObject *v) {
+PyObject *call_run(task work, network_object *owner, PyObject *x, PyObject *out, PyObject *v) {
     source from = {.owner = owner, .out = out == Py_None ? NULL : (PyArrayObject *)out};
     /* A copy would hide that `out` overlaps one of a dict's arrays. */
     PyObject *input =
@@ -206,7 +169,7 @@ __attribute__((noinline)) static PyObject *call_generally(network_object *self, 
                    : NULL;
     }
     return network_is_ready(self)
-               ? run((task){.kind = TASK_FORWARD, .network = self}, self, x, out, Py_None)
+               ? call_run((task){.kind = TASK_FORWARD, .network = self}, self, x, out, Py_None)
                : NULL;
 }
 
@@ -230,7 +193,7 @@ static bool fits_classes(const network_object *self, PyObject *object) {
            (size_t)PyArray_DIM(labels, 0) == fp_network_label_count(self->net);
 }
 
-/* As run_quickly. NULL without an exception if a row has no class, which `run` then explains. */
+/* As run_quickly. NULL without an exception if a row has no class, which call_run then explains. */
 static PyObject *classify_quickly(const network_object *self, PyArrayObject *x, npy_intp rows,
                                   PyArrayObject *labels) {
     int64_t classes[STACK_CLASSES];
@@ -270,12 +233,13 @@ PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize
     PyObject *found = rows > 0 && rows * self->prediction_width <= STACK_CLASSES
                           ? classify_quickly(self, (PyArrayObject *)args[0], rows, work.labels)
                           : NULL;
-    return found != NULL || PyErr_Occurred() ? found : run(work, self, args[0], Py_None, Py_None);
+    return found != NULL || PyErr_Occurred() ? found
+                                             : call_run(work, self, args[0], Py_None, Py_None);
 }
 
 PyObject *network_trace(network_object *self, PyObject *x) {
     return network_is_ready(self)
-               ? run((task){.kind = TASK_TRACE, .network = self}, self, x, Py_None, Py_None)
+               ? call_run((task){.kind = TASK_TRACE, .network = self}, self, x, Py_None, Py_None)
                : NULL;
 }
 
@@ -283,57 +247,6 @@ PyObject *network_compare(network_object *self, PyObject *args) {
     PyObject *x = NULL;
     task work = {.kind = TASK_COMPARE, .network = self};
     return network_is_ready(self) && PyArg_ParseTuple(args, "Os", &x, &work.precision)
-               ? run(work, self, x, Py_None, Py_None)
+               ? call_run(work, self, x, Py_None, Py_None)
                : NULL;
-}
-
-static void copy_columns(const float *from, npy_intp rows, npy_intp width, float *target,
-                         npy_intp stride) {
-    enum { NARROW = 4 }; /* such rows are not worth a call of memcpy */
-    for (npy_intp column = 0; column < width && width <= NARROW; column++) {
-        for (npy_intp row = 0; row < rows; row++) {
-            target[row * stride + column] = from[row * width + column];
-        }
-    }
-    for (npy_intp row = 0; row < rows && width > NARROW; row++) {
-        memcpy(target + row * stride, from + row * width, (size_t)width * sizeof *target);
-    }
-}
-
-/* The arguments are another network, x, v or None, and optionally run_quickly's `lines`. */
-PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count) {
-    const npy_intp lines = count == 4 ? PyLong_AsSsize_t(args[3]) : count == 3 ? 0 : -1;
-    if (lines < 0 || !PyObject_TypeCheck(args[0], network_type) ||
-        (lines > 0 && ((network_object *)args[0])->output_width % lines != 0)) {
-        return PyErr_Format(PyExc_TypeError, "expected a network, x, v and a count of lines");
-    }
-    const network_object *other = (network_object *)args[0];
-    PyArrayObject *x = (PyArrayObject *)args[1];
-    PyArrayObject *v = (PyArrayObject *)args[2];
-    const npy_intp left = self->input_width;
-    const npy_intp right = other->input_width - left;
-    const npy_intp rows = quick_row_count(other, args[1], float32_dtype, left);
-    if (rows > 0 && right == 0 && args[2] == Py_None) {
-        return run_quickly(other, PyArray_DATA(x), PyArray_NDIM(x), rows, lines);
-    }
-    if (rows > 0 && quick_row_count(other, args[2], float32_dtype, right) == rows &&
-        rows * (left + right) <= STACK_FLOATS) {
-        _Alignas(64) float both[STACK_FLOATS];
-        copy_columns(PyArray_DATA(x), rows, left, both, left + right);
-        copy_columns(PyArray_DATA(v), rows, right, both + left, left + right);
-        return run_quickly(other, both, PyArray_NDIM(x), rows, lines);
-    }
-    const task work = {.kind = TASK_FORWARD, .network = other};
-    PyArrayObject *flat = network_is_ready(self) && network_is_ready(other)
-                              ? (PyArrayObject *)run(work, self, args[1], Py_None, args[2])
-                              : NULL;
-    if (flat == NULL || lines == 0) {
-        return (PyObject *)flat;
-    }
-    const int ndim = PyArray_NDIM(flat);
-    npy_intp dims[] = {PyArray_DIM(flat, 0), lines, PyArray_DIM(flat, ndim - 1) / lines};
-    PyObject *matrices =
-        PyArray_Newshape(flat, &(PyArray_Dims){dims + 2 - ndim, ndim + 1}, NPY_CORDER);
-    Py_DECREF((PyObject *)flat);
-    return matrices;
 }

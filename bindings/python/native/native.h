@@ -33,6 +33,8 @@
 
 #include <stdbool.h>
 
+enum { DERIVATIVE_KINDS = FWDPROP_HESSIAN + 1 };
+
 /* `net` is set once and never replaced, so calls may use it without the GIL. */
 typedef struct {
     PyObject ob_base;
@@ -43,6 +45,8 @@ typedef struct {
     npy_intp row_work;   /* about the multiply-adds that one row is worth */
     npy_intp quick_rows; /* a call of up to this many rows keeps the GIL */
     bool rounds_input;   /* all that reads the input does so in float32 */
+    /* By all inputs, for each fp_derivative. Each is set once, on first use. */
+    PyObject *_Atomic derivatives[DERIVATIVE_KINDS];
 } network_object;
 
 typedef struct {
@@ -97,6 +101,9 @@ PyObject *network_call(network_object *self, PyObject *args, PyObject *keywords)
 PyObject *network_classify(network_object *self, PyObject *const *args, Py_ssize_t count);
 PyObject *network_trace(network_object *self, PyObject *x);
 PyObject *network_compare(network_object *self, PyObject *args);
-PyObject *network_beside(network_object *self, PyObject *const *args, Py_ssize_t count);
+PyObject *network_jacobian(network_object *self, PyObject *args, PyObject *keywords);
+PyObject *network_vjp(network_object *self, PyObject *args, PyObject *keywords);
+PyObject *network_jvp(network_object *self, PyObject *args, PyObject *keywords);
+PyObject *network_hessian(network_object *self, PyObject *args, PyObject *keywords);
 
 #endif

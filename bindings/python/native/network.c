@@ -187,6 +187,10 @@ static PyObject *network_to_bytes(network_object *self, PyObject *unused) {
 static void network_dealloc(network_object *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
     fp_network_free(self->net);
+    for (int kind = 0; kind < DERIVATIVE_KINDS; kind++) {
+        PyObject *derivative = self->derivatives[kind];
+        Py_XDECREF(derivative);
+    }
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
     Py_DECREF(type);
 }
@@ -197,6 +201,19 @@ static PyMethodDef methods[] = {
      "Write standard ONNX. On failure, a file that was at `path` is left as it was."},
     {"to_bytes", (PyCFunction)network_to_bytes, METH_NOARGS,
      "to_bytes($self, /)\n--\n\nReturn the network as standard ONNX, which `load` accepts."},
+    {"jacobian", (PyCFunction)(void (*)(void))network_jacobian, METH_VARARGS | METH_KEYWORDS,
+     "jacobian($self, /, x, inputs=None)\n--\n\n"
+     "Return the derivatives of the outputs by the inputs, as (rows, outputs, inputs).\n\n"
+     "`inputs` chooses some: a slice, column numbers, or the names of inputs or features."},
+    {"vjp", (PyCFunction)(void (*)(void))network_vjp, METH_VARARGS | METH_KEYWORDS,
+     "vjp($self, /, x, v, inputs=None)\n--\n\n"
+     "Return v times the Jacobian, as (rows, inputs). One 1-D `v` serves all rows."},
+    {"jvp", (PyCFunction)(void (*)(void))network_jvp, METH_VARARGS | METH_KEYWORDS,
+     "jvp($self, /, x, u, inputs=None)\n--\n\n"
+     "Return the Jacobian times u, as (rows, outputs). One 1-D `u` serves all rows."},
+    {"hessian", (PyCFunction)(void (*)(void))network_hessian, METH_VARARGS | METH_KEYWORDS,
+     "hessian($self, /, x, v=None, inputs=None)\n--\n\n"
+     "Return the Hessian of v·f, as (rows, inputs, inputs). One output needs no `v`."},
     {"_make", (PyCFunction)network_make, METH_VARARGS, NULL},
     {"_derive", (PyCFunction)network_derive, METH_VARARGS, NULL},
     {"_compare", (PyCFunction)network_compare, METH_VARARGS, NULL},
@@ -207,7 +224,6 @@ static PyMethodDef methods[] = {
     {"_steps", (PyCFunction)network_steps, METH_NOARGS, NULL},
     {"_plan", (PyCFunction)network_plan, METH_VARARGS, NULL},
     {"_classify", (PyCFunction)(void (*)(void))network_classify, METH_FASTCALL, NULL},
-    {"_beside", (PyCFunction)(void (*)(void))network_beside, METH_FASTCALL, NULL},
     {"_trace", (PyCFunction)network_trace, METH_O, NULL},
     {0},
 };

@@ -22,7 +22,7 @@ typedef struct {
     size_t texts;
     size_t imputed;
     size_t unused;
-    bool are_rounded; /* to float32 at once, since only dense steps read them */
+    bool are_rounded; /* to float32 at once, as no step reads more digits */
 } feature_list;
 
 feature_list features_describe(const fp_network *net);
