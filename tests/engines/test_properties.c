@@ -128,8 +128,8 @@ TEST(threads_change_no_bits) {
 TEST(skipping_zero_inputs_changes_no_bits) {
     enum { ROWS = 27 };
     random_source random = {7};
-    const size_t shapes[][2] = {{130, 129}, {1100, 100}, {70, 250},
-                                {171, 97},  {64, 256},   {17, 1000}};
+    const size_t shapes[][2] = {{130, 129}, {1100, 100}, {70, 250}, {171, 97},
+                                {64, 256},  {17, 1000},  {100, 61}, {70, 32}};
     for (size_t trial = 0; trial < 3 * COUNT_OF(shapes); trial += test_stride()) {
         const size_t depth = shapes[trial / 3][0];
         const size_t width = shapes[trial / 3][1];

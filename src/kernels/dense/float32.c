@@ -124,7 +124,7 @@ INLINE void plan_prefetch(block_run *p, fpi_tile *tile, const fpi_product *produ
 INLINE void multiply_by_row(const fpi_layer *layer, fpi_tile *tile, const fpi_product *product,
                             bool rectifies) {
     const float *panels = fpi_packed_matrix(layer, product);
-    if (layer->packed[FPI_FUSED].may_skip_zeros && multiply_sparse(layer, product, rectifies)) {
+    if (tries_skipping(layer, product->count) && multiply_sparse(layer, product, rectifies)) {
         return;
     }
     const size_t depth = layer->depth;
@@ -195,7 +195,7 @@ static void run(const fpi_instruction *dense, fpi_tile *tile) {
     const size_t last_vector = (dense->target.width - 1) / LANES;
     if (tile->layout == FPI_BY_ROW && last_line < TALL_BLOCK_LINES && last_vector < MOST_VECTORS &&
         SINGLE_BLOCKS[last_line][last_vector] != NULL && dense->layer.groups == 1 &&
-        !dense->layer.packed[FPI_FUSED].may_skip_zeros) {
+        !tries_skipping(&dense->layer, tile->rows)) {
         SINGLE_BLOCKS[last_line][last_vector](dense, tile);
     } else {
         run_many_blocks(dense, tile);
@@ -229,7 +229,7 @@ static void pack(const fpi_layer *layer, void *memory, fpi_packed *packed) {
                     (float *)((char *)memory + i * packed->matrix_bytes));
     }
     /* Zero times infinity is NaN, so such a term can't be skipped. */
-    int may_skip = layer->neurons >= SPARSE_LEAST_NEURONS && count >= SPARSE_LEAST_WEIGHTS;
+    int may_skip = is_worth_skipping(layer, SIZE_MAX);
     for (size_t i = 0, end = may_skip ? layer->matrices * count : 0; i < end; i++) {
         may_skip &= fabsf(layer->weights[i]) <= FLT_MAX;
     }

@@ -15,11 +15,23 @@ enum {
     BAND_DEPTH = 64, /* the bits of a mask */
     MOST_MASKS = 256,
     SWEPT_TERMS = 8,
-    /* In smaller layers, finding the terms costs more than it saves. */
-    SPARSE_LEAST_NEURONS = 96,
-    SPARSE_LEAST_WEIGHTS = 16384,
     SAMPLED_LINES = 3
 };
+
+/* In small layers, finding the terms costs more than it saves. Many lines gain sooner, unless a
+ * narrow band has too few sums to hide the latency of an FMA. */
+INLINE bool is_worth_skipping(const fpi_layer *layer, size_t lines) {
+    enum { LEAST_NEURONS = 96, LEAST_WEIGHTS = 16384, LEAST_SIDE = 64 };
+    _Static_assert((int)LEAST_SIDE > FPI_NARROW_WIDTH, "these sums have no segments");
+    const size_t width = fpi_round_up(layer->neurons, LANES);
+    return (layer->neurons >= LEAST_NEURONS && layer->depth * layer->neurons >= LEAST_WEIGHTS) ||
+           (lines >= 2 * BLOCK_LINES && width % BAND_WIDTH == 0 &&
+            fpi_min(width, layer->depth) >= LEAST_SIDE);
+}
+
+INLINE bool tries_skipping(const fpi_layer *layer, size_t lines) {
+    return layer->packed[FPI_FUSED].may_skip_zeros && is_worth_skipping(layer, lines);
+}
 
 /* The share of terms, in sixteenths, below which skipping gains. One line waits on its weights, and
  * a few lines read nearly all of them anyway. `versus --zeros` shows the edges. */
