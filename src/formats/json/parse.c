@@ -141,7 +141,7 @@ static fp_status parse_string(parser *in, json_t **out) {
         }
     }
     *end = '\0';
-    json_error_t error;
+    json_error_t error = {0}; /* Jansson sets no code if memory runs out */
     json_t *string = json_pack_ex(&error, 0, "s", start);
     return string == NULL && json_error_code(&error) == json_error_invalid_utf8
                ? invalid(in, "the text has a wrong byte; save it as UTF-8")
