@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -31,12 +32,16 @@ MOST_GENERATED_WEIGHTS = 10_000
 
 
 def seconds(*calls: Callable[[], Any]) -> list[float]:
+    """The best of three rounds of each, or of as many as fit a second."""
     counts = []
     for call in calls:
         call()
         counts.append(max(1, int(0.004 / timeit.timeit(call, number=1))))
     timed = list(zip(calls, counts, strict=True))
-    rounds = [[timeit.timeit(call, number=n) / n for call, n in timed] for _ in range(3)]
+    rounds: list[list[float]] = []
+    end = time.monotonic() + 1
+    while len(rounds) < 3 or time.monotonic() < end:
+        rounds.append([timeit.timeit(call, number=n) / n for call, n in timed])
     return [min(times) for times in zip(*rounds, strict=True)]
 
 

@@ -112,6 +112,7 @@ class Network(NetworkBase):
         self._precision = precision
         self._parameter_count, self._isa, self._inputs, self._outputs, names = self._describe()
         self._feature_names = names or None
+        self._input_width = sum(width for _, width in self._inputs)
         self._output_width = sum(width for _, width in self._outputs)
         self._choices: dict[tuple[Any, ...], Choice] = {}
 
@@ -184,7 +185,7 @@ class Network(NetworkBase):
     @property
     def input_width(self) -> int:
         """The number of columns in."""
-        return sum(width for _, width in self._inputs)
+        return self._input_width
 
     @property
     def output_width(self) -> int:
