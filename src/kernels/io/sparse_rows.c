@@ -98,25 +98,14 @@ static void scale(const fpi_instruction *step, const entries *row, float *factor
     }
 }
 
-/* The rows of the weights have no padding, and the last must not be read past. */
-INLINE vfloat load_weights(const float *at, const float *end) {
-    if (FPI_UNLIKELY(end - at < LANES)) {
-        float last[LANES] = {0};
-        memcpy(last, at, (size_t)(end - at) * sizeof *at);
-        return v_load(last);
-    }
-    return v_load(at);
-}
-
 INLINE void add_rows(const fpi_layer *layer, const entries *row, const float *factors, size_t first,
                      size_t vectors, float *target) {
-    const float *end = layer->weights + layer->depth * layer->neurons;
     vfloat sums[BLOCK];
     UNROLLED for (size_t v = 0; v < vectors; v++) { sums[v] = v_load(target + first + v * LANES); }
     for (size_t i = 0; i < row->count; i++) {
         const float *weights = layer->weights + row->columns[i] * layer->neurons + first;
         UNROLLED for (size_t v = 0; v < vectors; v++) {
-            sums[v] = v_madd(v_splat(factors[i]), load_weights(weights + v * LANES, end), sums[v]);
+            sums[v] = v_madd(v_splat(factors[i]), v_load(weights + v * LANES), sums[v]);
         }
     }
     UNROLLED for (size_t v = 0; v < vectors; v++) { v_store(target + first + v * LANES, sums[v]); }
