@@ -65,6 +65,5 @@ fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *
 fpi_schedule fpi_schedule_column_major(const fpi_policy *policy, size_t rows) {
     fpi_policy adjusted = *policy;
     add_cell_costs(&adjusted, 0);
-    lengthen_column_tiles(&adjusted);
     return fpi_schedule_call(&adjusted, rows, false);
 }

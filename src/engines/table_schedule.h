@@ -6,7 +6,7 @@
 
 fpi_schedule fpi_schedule_table(const fpi_policy *policy, const fpi_table_tile *from, size_t rows,
                                 bool real_time);
-/* For a matrix whose columns lie apart, as a table's do. */
+/* A column-major matrix has the same costs of reading. */
 fpi_schedule fpi_schedule_column_major(const fpi_policy *policy, size_t rows);
 
 #endif
