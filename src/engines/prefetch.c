@@ -37,8 +37,11 @@ void fpi_expect_table_rows(fpi_tile *tile, const fpi_table_tile *from, size_t ro
     const size_t first = from->first_row + tile->rows;
     const fpi_block *block = blocks->items;
     tile->upcoming = (fpi_upcoming){.later = stretches};
-    if (rows == 0 || !takes_list(tile, from->table->width)) {
-        if (rows > 0 && fpi_block_is_packed(block)) {
+    if (rows == 0) {
+        return;
+    }
+    if (!takes_list(tile, from->table->width)) {
+        if (fpi_block_is_packed(block)) {
             tile->upcoming.stretch =
                 stretch_of(fpi_block_cell(block, first, 0), rows * (size_t)block->row_stride);
         }

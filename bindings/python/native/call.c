@@ -7,6 +7,7 @@
 
 /* In the shape of a Table, a width that only describing its columns tells. */
 #define ANY_WIDTH (-1)
+#define STACK_FLOATS 2048
 #define STACK_CLASSES 256
 
 /* One 1-D row gives one 1-D row. */
@@ -57,14 +58,92 @@ static bool set_table(source *from, PyObject *table) {
     return ndim >= 0 && set_shape(from, Py_MIN(ndim, NPY_MAXDIMS), dims);
 }
 
+/* The rows of a small, contiguous array of this type and width, and else 0. */
+static inline npy_intp quick_row_count(const network_object *self, PyObject *object,
+                                       const PyArray_Descr *dtype, npy_intp width) {
+    PyArrayObject *x = (PyArrayObject *)object;
+    if (!PyArray_CheckExact(object) || PyArray_DESCR(x) != dtype ||
+        !PyArray_CHKFLAGS(x, NPY_ARRAY_CARRAY_RO)) {
+        return 0;
+    }
+    const int ndim = PyArray_NDIM(x);
+    if (ndim < 1 || ndim > 2 || PyArray_DIM(x, ndim - 1) != width) {
+        return 0;
+    }
+    const npy_intp rows = ndim == 2 ? PyArray_DIM(x, 0) : 1;
+    return rows <= self->quick_rows ? rows : 0;
+}
+
+/* What call_run does, without the generality that would cost as much as a small network. */
+static inline PyObject *run_quickly(const network_object *self, const float *x, int ndim,
+                                    npy_intp rows, npy_intp lines) {
+    const npy_intp dims[] = {rows, lines > 0 ? lines : self->output_width,
+                             lines > 0 ? self->output_width / lines : 0};
+    PyObject *y = new_array(float32_dtype, ndim + (lines > 0), dims + 2 - ndim);
+    if (y == NULL) {
+        return NULL;
+    }
+    const fp_status status =
+        fp_forward(self->net, x, (size_t)rows, PyArray_DATA((PyArrayObject *)y));
+    if (status != FWDPROP_OK) {
+        Py_DECREF(y);
+        return raise_last_error(status);
+    }
+    return y;
+}
+
+/* As quick_row_count, for float32 or, if `net` would round that at once, float64. */
+static npy_intp real_row_count(const network_object *net, PyObject *x, npy_intp width) {
+    const npy_intp rows = quick_row_count(net, x, float32_dtype, width);
+    return rows == 0 && net->rounds_input ? quick_row_count(net, x, float64_dtype, width) : rows;
+}
+
+static void copy_columns(PyArrayObject *from, npy_intp rows, npy_intp width, float *target,
+                         npy_intp stride) {
+    enum { NARROW = 4 }; /* such rows are not worth a call of memcpy */
+    const float *floats = PyArray_DATA(from);
+    const double *doubles = PyArray_DATA(from);
+    if (PyArray_DESCR(from) == float64_dtype) {
+        for (npy_intp row = 0; row < rows; row++) {
+            for (npy_intp column = 0; column < width; column++) {
+                target[row * stride + column] = (float)doubles[row * width + column];
+            }
+        }
+        return;
+    }
+    for (npy_intp column = 0; column < width && width <= NARROW; column++) {
+        for (npy_intp row = 0; row < rows; row++) {
+            target[row * stride + column] = floats[row * width + column];
+        }
+    }
+    for (npy_intp row = 0; row < rows && width > NARROW; row++) {
+        memcpy(target + row * stride, floats + row * width, (size_t)width * sizeof *target);
+    }
+}
+
 /* A float64 row is what simulators and lists give, and a table would double the time of its call.
  */
-static PyObject *run_rounded(const network_object *self, PyArrayObject *x, npy_intp rows) {
-    _Alignas(64) float floats[STACK_FLOATS];
-    for (npy_intp i = 0; i < rows * self->input_width; i++) {
-        floats[i] = (float)((const double *)PyArray_DATA(x))[i];
+bool call_quickly(const network_object *net, const network_object *owner, PyObject *x, PyObject *v,
+                  npy_intp lines, PyObject **y) {
+    PyArrayObject *array = (PyArrayObject *)x;
+    const npy_intp left = owner->input_width;
+    const npy_intp right = net->input_width - left;
+    const npy_intp rows = real_row_count(net, x, left);
+    if (rows > 0 && right == 0 && PyArray_DESCR(array) == float32_dtype) {
+        *y = run_quickly(net, PyArray_DATA(array), PyArray_NDIM(array), rows, lines);
+        return true;
     }
-    return run_quickly(self, floats, PyArray_NDIM(x), rows, 0);
+    if (rows == 0 || (right > 0 && real_row_count(net, v, right) != rows) ||
+        rows * (left + right) > STACK_FLOATS) {
+        return false;
+    }
+    _Alignas(64) float both[STACK_FLOATS];
+    copy_columns(array, rows, left, both, left + right);
+    if (right > 0) {
+        copy_columns((PyArrayObject *)v, rows, right, both + left, left + right);
+    }
+    *y = run_quickly(net, both, PyArray_NDIM(array), rows, lines);
+    return true;
 }
 
 static PyObject *columns_of(PyObject *v, npy_intp rows, npy_intp width) {
@@ -97,18 +176,11 @@ PyObject *call_run(task work, network_object *owner, PyObject *x, PyObject *out,
         return NULL;
     }
     PyArrayObject *array = (PyArrayObject *)input;
-    if (work.kind == TASK_FORWARD && work.network == owner && out == Py_None && v == Py_None) {
-        const npy_intp width = owner->input_width;
-        const npy_intp floats = quick_row_count(owner, input, float32_dtype, width);
-        const npy_intp doubles =
-            owner->rounds_input ? quick_row_count(owner, input, float64_dtype, width) : 0;
-        if (floats > 0 || (doubles > 0 && doubles * width <= STACK_FLOATS)) {
-            PyObject *y =
-                floats > 0 ? run_quickly(owner, PyArray_DATA(array), PyArray_NDIM(array), floats, 0)
-                           : run_rounded(owner, array, doubles);
-            Py_DECREF(input);
-            return y;
-        }
+    PyObject *y = NULL;
+    if (work.kind == TASK_FORWARD && work.network == owner && out == Py_None &&
+        call_quickly(owner, owner, input, v, 0, &y)) {
+        Py_DECREF(input);
+        return y;
     }
     PyObject *table = NULL;
     bool is_open = false;

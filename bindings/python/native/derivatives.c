@@ -2,7 +2,6 @@
 #include "call.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 /* A new reference. Network._derivative makes it, and keeps those by chosen inputs. */
 static network_object *derivative_of(network_object *self, fp_derivative kind, PyObject *inputs) {
@@ -22,35 +21,6 @@ static network_object *derivative_of(network_object *self, fp_derivative kind, P
     return (network_object *)net;
 }
 
-/* As quick_row_count, for float32 or, if `net` would round that at once, float64. */
-static npy_intp real_row_count(const network_object *net, PyObject *x, npy_intp width) {
-    const npy_intp rows = quick_row_count(net, x, float32_dtype, width);
-    return rows == 0 && net->rounds_input ? quick_row_count(net, x, float64_dtype, width) : rows;
-}
-
-static void copy_columns(PyArrayObject *from, npy_intp rows, npy_intp width, float *target,
-                         npy_intp stride) {
-    enum { NARROW = 4 }; /* such rows are not worth a call of memcpy */
-    const float *floats = PyArray_DATA(from);
-    const double *doubles = PyArray_DATA(from);
-    if (PyArray_DESCR(from) == float64_dtype) {
-        for (npy_intp row = 0; row < rows; row++) {
-            for (npy_intp column = 0; column < width; column++) {
-                target[row * stride + column] = (float)doubles[row * width + column];
-            }
-        }
-        return;
-    }
-    for (npy_intp column = 0; column < width && width <= NARROW; column++) {
-        for (npy_intp row = 0; row < rows; row++) {
-            target[row * stride + column] = floats[row * width + column];
-        }
-    }
-    for (npy_intp row = 0; row < rows && width > NARROW; row++) {
-        memcpy(target + row * stride, floats + row * width, (size_t)width * sizeof *target);
-    }
-}
-
 static PyObject *as_matrices(PyArrayObject *flat, npy_intp lines) {
     const int ndim = PyArray_NDIM(flat);
     npy_intp dims[] = {PyArray_DIM(flat, 0), lines, PyArray_DIM(flat, ndim - 1) / lines};
@@ -60,25 +30,12 @@ static PyObject *as_matrices(PyArrayObject *flat, npy_intp lines) {
     return matrices;
 }
 
-/* Runs `net` on the columns of `x`, read as `owner` reads them, and then those of `v`, which may be
- * None. `lines` is run_quickly's. */
-static PyObject *run_derivative(network_object *owner, const network_object *net, PyObject *x,
+/* The arguments are call_quickly's. */
+static PyObject *run_derivative(const network_object *net, network_object *owner, PyObject *x,
                                 PyObject *v, npy_intp lines) {
-    PyArrayObject *array = (PyArrayObject *)x;
-    const npy_intp left = owner->input_width;
-    const npy_intp right = net->input_width - left;
-    const npy_intp rows = real_row_count(net, x, left);
-    if (rows > 0 && right == 0 && PyArray_DESCR(array) == float32_dtype) {
-        return run_quickly(net, PyArray_DATA(array), PyArray_NDIM(array), rows, lines);
-    }
-    if (rows > 0 && (right == 0 || real_row_count(net, v, right) == rows) &&
-        rows * (left + right) <= STACK_FLOATS) {
-        _Alignas(64) float both[STACK_FLOATS];
-        copy_columns(array, rows, left, both, left + right);
-        if (right > 0) {
-            copy_columns((PyArrayObject *)v, rows, right, both + left, left + right);
-        }
-        return run_quickly(net, both, PyArray_NDIM(array), rows, lines);
+    PyObject *y = NULL;
+    if (call_quickly(net, owner, x, v, lines, &y)) {
+        return y;
     }
     PyObject *flat = call_run((task){.kind = TASK_FORWARD, .network = net}, owner, x, Py_None, v);
     return flat == NULL || lines == 0 ? flat : as_matrices((PyArrayObject *)flat, lines);
@@ -128,7 +85,7 @@ static PyObject *differentiate(network_object *self, fp_derivative kind, PyObjec
                                           : Py_NewRef(given[1]);
     network_object *net = v == NULL ? NULL : derivative_of(self, kind, given[arrays]);
     PyObject *result =
-        net == NULL ? NULL : run_derivative(self, net, given[0], v, lines_of(self, kind, net));
+        net == NULL ? NULL : run_derivative(net, self, given[0], v, lines_of(self, kind, net));
     Py_XDECREF((PyObject *)net);
     Py_XDECREF(v);
     return result;

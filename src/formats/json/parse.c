@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,6 +125,12 @@ static fp_status parse_escape(parser *in, char **out) {
     return FWDPROP_OK;
 }
 
+bool fpi_json_string(const char *text, json_t **out) {
+    json_error_t error = {0}; /* Jansson sets no code if memory runs out */
+    *out = json_pack_ex(&error, 0, "s", text);
+    return *out != NULL || json_error_code(&error) != json_error_invalid_utf8;
+}
+
 /* Follows the opening quote. */
 static fp_status parse_string(parser *in, json_t **out) {
     char *start = in->at;
@@ -141,11 +146,8 @@ static fp_status parse_string(parser *in, json_t **out) {
         }
     }
     *end = '\0';
-    json_error_t error = {0}; /* Jansson sets no code if memory runs out */
-    json_t *string = json_pack_ex(&error, 0, "s", start);
-    return string == NULL && json_error_code(&error) == json_error_invalid_utf8
-               ? invalid(in, "the text has a wrong byte; save it as UTF-8")
-               : made(string, out);
+    return fpi_json_string(start, out) ? made(*out, out)
+                                       : invalid(in, "the text has a wrong byte; save it as UTF-8");
 }
 
 /* Whatever this leaves in `*out` is the caller's to release, also after a failure. */

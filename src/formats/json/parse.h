@@ -6,6 +6,7 @@
 #include <fwdprop.h>
 
 #include <jansson.h>
+#include <stdbool.h>
 
 enum {
     FPI_JSON_MAX_BYTES = 16 << 20,
@@ -16,5 +17,8 @@ enum {
 /* Parses an object or a list, which the caller releases with json_decref. A repeated key is an
  * error. Messages give the line and column. */
 fp_status fpi_json_parse(const unsigned char *text, size_t size, json_t **out);
+
+/* False if `text` is not UTF-8. Otherwise `*out` is NULL only for lack of memory. */
+bool fpi_json_string(const char *text, json_t **out);
 
 #endif

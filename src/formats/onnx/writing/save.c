@@ -34,9 +34,8 @@ static void add_entry(document *self, const char *key, const char *value) {
 /* `list` may be NULL, to check only. */
 static fp_status append_as_utf8(json_t *list, const fpi_names *names, const char *what) {
     for (size_t i = 0; i < names->count; i++) {
-        json_error_t error = {0}; /* Jansson sets no code if memory runs out */
-        json_t *text = json_pack_ex(&error, 0, "s", names->items[i]);
-        if (text == NULL && json_error_code(&error) == json_error_invalid_utf8) {
+        json_t *text = NULL;
+        if (!fpi_json_string(names->items[i], &text)) {
             return FPI_FAIL(FWDPROP_ERROR_ARGUMENT,
                             "can't save: %s %zu is not UTF-8, as text in ONNX must be", what,
                             i + 1);
